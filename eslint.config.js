@@ -1,0 +1,48 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+/** A folder may import only from itself and from those after it. */
+const LAYERS = [
+  'cli',
+  'inspect',
+  'jobs',
+  'record',
+  'formats',
+  'fft',
+  'device',
+  'transfer',
+  'memory',
+  'backend',
+  'core',
+];
+const DEVICE_LAYERS = ['fft', 'device', 'transfer', 'memory', 'backend'];
+
+function layerRules(layer, position) {
+  const banned = [...LAYERS.slice(0, position), ...(layer === 'formats' ? DEVICE_LAYERS : [])];
+  const patterns = [{ regex: '^(\\.\\./)+index\\.js$', message: 'Import the module itself, not the public entry.' }];
+  if (banned.length > 0) {
+    patterns.push({ regex: `^(\\.\\./)+(${banned.join('|')})/`, message: 'Imports point down the layers, never up.' });
+  }
+  if (layer !== 'backend') patterns.push({ regex: '^koffi', message: 'Only src/backend makes foreign calls.' });
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+export default defineConfig(
+  { ignores: ['dist', 'build', '.toolchain', '.bundle'] },
+  js.configs.recommended,
+  {
+    files: ['{src,bench,examples,scripts}/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { project: ['tsconfig.json', 'tsconfig.tools.json'] } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      // Indexing inside known bounds is everywhere in numeric code.
+      '@typescript-eslint/no-non-null-assertion': 'off',
+    },
+  },
+  { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
+  LAYERS.map(layerRules),
+);

@@ -1,0 +1,1 @@
+export { PinlaneError, type ErrorCode } from './core/errors.js';
