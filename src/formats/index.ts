@@ -1,0 +1,4 @@
+export type { ArrayInfo, ArrayReader, ArrayWriter, FormatName, Order, PlainRegion } from './array-file.js';
+export { checkOutputPath, outputOrders, type OutputPathOptions } from './output-path.js';
+export { load, openArray, type LoadOptions, type OpenArrayOptions } from './read-array.js';
+export { createArray, save, type SaveOptions } from './write-array.js';
