@@ -1,0 +1,38 @@
+// A thread of `FrameChecker`. It reads its frames itself, so that none is copied between threads.
+import { openSync, readSync } from 'node:fs';
+import { workerData } from 'node:worker_threads';
+import { FrameDecoder } from '../backend/cpu/utvideo/decoder.js';
+import { serve } from '../backend/cpu/utvideo/thread.js';
+import type { FrameFormat } from '../backend/utvideo.js';
+import { toError } from '../core/errors.js';
+import { GiB } from '../core/size.js';
+
+export interface CheckSetup {
+  path: string;
+  format: FrameFormat;
+}
+
+export interface CheckRequest {
+  position: number;
+  bytes: number;
+}
+
+const { path, format } = workerData as CheckSetup;
+const decoder = new FrameDecoder(format);
+// Node closes a worker's files when the worker ends.
+const file = openSync(path, 'r');
+let frame = new Uint8Array(0);
+
+serve((request) => {
+  const { position, bytes } = request as CheckRequest;
+  if (frame.length < bytes) frame = new Uint8Array(bytes);
+  try {
+    for (let done = 0, read; done < bytes; done += read) {
+      read = readSync(file, frame, done, Math.min(GiB, bytes - done), position + done);
+      if (read === 0) return 'the file has become shorter';
+    }
+  } catch (error) {
+    return `it cannot be read (${toError(error).message})`;
+  }
+  return decoder.findFault(frame.subarray(0, bytes));
+});

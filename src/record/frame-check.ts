@@ -1,0 +1,40 @@
+import { availableParallelism } from 'node:os';
+import { largestValidFrame } from '../backend/cpu/utvideo/decoder.js';
+import { Thread } from '../backend/cpu/utvideo/thread.js';
+import type { FrameFormat } from '../backend/utvideo.js';
+import { MiB } from '../core/size.js';
+import type { CheckRequest, CheckSetup } from './frame-check-worker.js';
+
+/** A thread decodes about this much in the time that another takes to start. */
+const BYTES_PER_THREAD = 8 * MiB;
+
+/** Decodes the frames of a file on all cores. */
+export class FrameChecker {
+  private readonly threads: Thread<CheckRequest, string | undefined>[];
+  private checked = 0;
+
+  constructor(
+    path: string,
+    private readonly format: FrameFormat,
+    expectedBytes: number,
+  ) {
+    const setup: CheckSetup = { path, format };
+    const length = Math.min(availableParallelism(), Math.ceil(expectedBytes / BYTES_PER_THREAD));
+    this.threads = Array.from({ length }, () => new Thread(new URL('./frame-check-worker.js', import.meta.url), setup));
+  }
+
+  /** How many checks at once keep every thread busy. */
+  get depth(): number {
+    return 4 * this.threads.length;
+  }
+
+  /** What is wrong with the frame in this range of the file, if anything. */
+  findFault({ position, bytes }: CheckRequest): Promise<string | undefined> {
+    if (bytes > largestValidFrame(this.format)) return Promise.resolve('it is larger than any frame of this size');
+    return this.threads[this.checked++ % this.threads.length]!.call({ position, bytes });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.stop()));
+  }
+}
