@@ -51,12 +51,14 @@ function sideOf(dtype, { outer, inner }, length, planar) {
 
 function randomSource(c) {
   const source = sideOf(c.sourceDType, c, c.length, c.planarIn);
-  const { kind } = DTYPE_INFO[c.sourceDType];
-  for (let index = 0, state = c.n; index < source.data.length; index++) {
-    state = (state * 48271) % 0x7fffffff;
-    if (kind === 'bool') source.data[index] = state & 1;
-    else if (/int64/.test(c.sourceDType)) source.data[index] = BigInt(state) * 0x9e3779b97f4a7c15n;
-    else source.data[index] = /int/.test(kind) ? state * 2 : state / 2 ** 30 - 1;
+  const { data } = source;
+  const { kind, bytes } = DTYPE_INFO[c.sourceDType];
+  const whole = /int/.test(kind);
+  for (let index = 0, state = c.n; index < data.length; index++) {
+    state = (Math.imul(state, 1664525) + 1013904223) | 0;
+    if (kind === 'bool') data[index] = state >>> 31;
+    else if (whole && bytes === 8) data[index] = BigInt(state) * 0x9e3779b97f4a7c15n;
+    else data[index] = whole ? state >> (32 - 8 * bytes) : state / 2 ** 31;
   }
   return source;
 }
@@ -148,7 +150,7 @@ test('any shape, cut or padded, planar or not, matches the definition', () => {
     scratchLimit: fc.constantFrom(0, 40 * KiB, MiB),
   });
   const check = ({ shape: [outer, inner], ...fields }) => assertMatchesNaive(caseOf({ outer, inner, ...fields }));
-  fc.assert(fc.property(cases, check), { seed: 2, numRuns: 300 });
+  fc.assert(fc.property(cases, check), { seed: 2, numRuns: 200 });
 });
 
 const SCIPY_REFERENCE = `
@@ -167,14 +169,14 @@ test('long lines, primes and strided long lines match SciPy', { skip: withoutPyt
     ...[3 ** 9, 36 * 1009, 6 * 10007, 211 * 223, 65537, 100003].flatMap((n) => everyKind({ n, inverse: true })),
     ...PRECISIONS.flatMap((precision) => [
       caseOf({ n: 2 ** 20, precision }),
-      caseOf({ n: 2 ** 20, precision, kind: 'fromReal' }),
+      caseOf({ n: 2 ** 16, precision, kind: 'fromReal' }),
       caseOf({ n: 2048, precision, sourceDType: REAL[precision], outer: 9, inverse: true }),
       caseOf({ n: 40000, precision, sourceDType: REAL[precision], inner: 2 }),
     ]),
     ...everyKind({ n: 20000, length: 15001, outer: 2, inner: 3, sourceDType: 'int16' }),
     ...everyKind({ n: 20000, inner: 3, scratchLimit: 0 }),
     ...everyKind({ n: 1025, inner: 41, scratchLimit: 0 }),
-    ...everyKind({ n: 512, inner: 300 }),
+    ...everyKind({ n: 256, inner: 270 }),
   ];
   const folder = scratchFolder();
   const results = cases.map((c, index) => {

@@ -39,7 +39,8 @@ INLINE void gather_group(cvector *to, real *const line[LANES], strided s, vector
     ROLLED for (int at = 0; to != end; to++, at += s.step) store_signed(to, load_pairs(line, at), sign);
   } else {
     ROLLED for (int at = 0; to != end; to++, at += s.step) {
-      store_signed(to, (cvector){load_parts(line, at), s.imaginary ? load_parts(line, at + s.imaginary) : SPLAT(0)}, sign);
+      vector im = s.imaginary ? load_parts(line, at + s.imaginary) : SPLAT(0);
+      store_signed(to, (cvector){load_parts(line, at), im}, sign);
     }
   }
 }
@@ -48,7 +49,9 @@ INLINE void gather_line(complex *to, const real *line, strided s, real sign) {
   int index = 0;
   if (s.imaginary == 1 && s.step == 2) {
     vector signs = interleave((cvector){SPLAT(1), SPLAT(sign)}).low;
-    for (; index + LANES / 2 <= s.count; index += LANES / 2, line += LANES) *(vector *)(to + index) = *(vector *)line * signs;
+    for (; index + LANES / 2 <= s.count; index += LANES / 2, line += LANES) {
+      *(vector *)(to + index) = *(vector *)line * signs;
+    }
   }
   ROLLED for (; index < s.count; index++, line += s.step) {
     to[index] = (complex){line[0], s.imaginary ? line[s.imaginary] * sign : 0};

@@ -30,7 +30,9 @@ INLINE void later_pass(cvector *data, pass p, unsigned radix) {
     ROLLED for (cvector *end = data + p.span; data != end; data++, twiddles += radix - 1) {
       cvector x[MAX_RADIX];
       store(x, load(data));
-      for (unsigned leg = 1; leg < radix; leg++) store(x + leg, mul(load(data + leg * p.span), splat(twiddles + leg - 1)));
+      for (unsigned leg = 1; leg < radix; leg++) {
+        store(x + leg, mul(load(data + leg * p.span), splat(twiddles + leg - 1)));
+      }
       butterfly(x, p.roots, radix);
       for (unsigned leg = 0; leg < radix; leg++) store(data + leg * p.span, load(x + leg));
     }
@@ -48,8 +50,12 @@ DEFINE_PASS(pass3, 3)
 DEFINE_PASS(pass4, 4)
 DEFINE_PASS(pass5, 5)
 DEFINE_PASS(pass7, 7)
-DEFINE_PASS(pass8, 8)
 DEFINE_PASS(pass_odd, p->radix | 1)
+
+/** Only ever the first pass. */
+static __attribute__((noinline)) void pass8(const cvector *from, cvector *to, const pass *p) {
+  first_pass(from, to, *p, 8);
+}
 
 /** Goes through the slots in order, so `to` may be the slot before `from`. */
 EXPORT(transform)(void *from, void *to, unsigned pitch, unsigned slots, const pass *passes, unsigned pass_count) {

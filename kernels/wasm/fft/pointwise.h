@@ -37,7 +37,8 @@ EXPORT(multiply)(const void *from, void *to, int lanes, unsigned count, const co
  * The twiddles between the halves of the four-step method. Each group has `fine_count` fine factors and then its coarse
  * ones, and value a * fine_count + b is multiplied by coarse[a] * fine[b].
  */
-EXPORT(rotate)(void *slots, unsigned pitch, unsigned groups, unsigned count, const cvector *table, unsigned fine_count) {
+EXPORT(rotate)(void *slots, unsigned pitch, unsigned groups, unsigned count, const cvector *table,
+               unsigned fine_count) {
   for (unsigned group = 0; group < groups; group++) {
     cvector *data = slot_at(slots, pitch, group);
     const cvector *fine = table;
@@ -83,7 +84,8 @@ INLINE void fold_slot(void *slot, unsigned half, const complex *roots, bool to_r
  * half + 1 bins or, with `to_real`, the line's conjugated bins into their conjugated spectrum.
  * `roots[k]` is exp(-pi i k / half).
  */
-EXPORT(fold)(void *slots, unsigned pitch, int lanes, unsigned count, unsigned half, const complex *roots, bool to_real) {
+EXPORT(fold)(void *slots, unsigned pitch, int lanes, unsigned count, unsigned half, const complex *roots,
+             bool to_real) {
   for (unsigned slot = 0; slot < count; slot++) {
     if (lanes == 1) fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, SINGLE);
     else fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, GROUP);

@@ -1,4 +1,5 @@
-// Bluestein's method: with the chirp c[j] = exp(-pi i j^2 / n), the DFT of x is c times the convolution of x c with conj(c).
+// Bluestein's method: with the chirp c[j] = exp(-pi i j^2 / n), the DFT of x is c times the convolution of x c with
+// conj(c).
 import type { Layout } from './layout.js';
 import type { Bluestein } from './method.js';
 import { storeRoot } from './roots.js';

@@ -46,15 +46,14 @@ function primeFactors(n: number): number[] {
   return rest > 1 ? [...factors, rest] : factors;
 }
 
-/** The first pass needs no twiddles, so the largest radix goes there. */
+/** The first pass needs no twiddles, so the largest radix goes there. Radix 8 fits the registers nowhere else. */
 function chooseRadices(n: number): number[] {
   const factors = primeFactors(n);
   const radices = factors.filter((prime) => prime > 2);
-  let twos = factors.length - radices.length;
-  for (; twos === 3 || twos >= 5; twos -= 3) radices.push(8);
-  for (; twos >= 2; twos -= 2) radices.push(4);
-  if (twos === 1) radices.push(2);
-  return radices.sort((a, b) => b - a);
+  const twos = factors.length - radices.length;
+  const leading = twos >= 3 && twos % 2 === 1 ? [8] : [];
+  for (let rest = twos - 3 * leading.length; rest > 0; rest -= 2) radices.push(rest === 1 ? 2 : 4);
+  return [...leading, ...radices.sort((a, b) => b - a)];
 }
 
 function mixedRadix(n: number): MixedRadix {

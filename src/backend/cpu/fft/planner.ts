@@ -20,7 +20,7 @@ const NEGLIGIBLE_BYTES = 64 * KiB;
 const SHORT_BATCH_BYTES = 32 * KiB;
 /** Strided lines are batched until a row of them is this long, or the batch has the most bytes. */
 const STRIDED_RUN_BYTES = 1 * KiB;
-const MOST_BATCH_BYTES = 32 * MiB;
+const MOST_BATCH_BYTES = 128 * MiB;
 
 function layOut(method: Method, lanes: number, layout: Layout): Transform {
   if (method.name === 'mixed radix') return layOutMixedRadix(method, layout);
@@ -38,7 +38,7 @@ function chooseMethod(length: number, vectorLanes: number, spareBytes: number): 
   return { method: chooseLineMethod(length, vectorLanes), lanes: 1 };
 }
 
-/** The slots that a batch fills. `inner` counts only by its power of four, so that few plans serve every shape. */
+/** The slots that a batch fills. `inner` counts only by its power of two, so that few plans serve every shape. */
 function chooseSlotCount(inner: number, pitch: number, valueBytes: number, lanes: number, spareBytes: number): number {
   let forRuns = 1;
   while (forRuns * lanes < inner && forRuns * valueBytes < STRIDED_RUN_BYTES) forRuns *= 2;
@@ -50,8 +50,8 @@ function tooLong({ n, precision }: FftProblem): PinlaneError {
   const [smooth, any] = precision === 'single' ? [250, 60] : [125, 30];
   return unsupported(
     `A line of ${n} values is too long for the FFT on the CPU, which works on each line within WebAssembly's 4 GiB. ` +
-      `In ${precision} precision that holds any length up to ${any} million, and one with only small prime factors up to ` +
-      `${smooth} million. Transform shorter lines, choose such a length with n, or use a GPU.`,
+      `In ${precision} precision that holds any length up to ${any} million, and one with only small prime factors ` +
+      `up to ${smooth} million. Transform shorter lines, choose such a length with n, or use a GPU.`,
   );
 }
 
