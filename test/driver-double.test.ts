@@ -1,0 +1,304 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, beforeEach, describe, test } from 'node:test';
+import { Worker } from 'node:worker_threads';
+import koffi from 'koffi';
+import { addressOf } from '#lib/backend/os.js';
+import { driverDoubleEnv, useDriverDouble, withoutDriverDouble } from './support/driver-double.js';
+import { root, scratchFolder } from './support/environment.js';
+
+const CHUNK = 2 ** 21;
+const [INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, INVALID_HANDLE, NOT_READY] = [1, 2, 201, 400, 600];
+const ptxOf = (...entries) =>
+  '.version 8.0\n.target sm_60\n' +
+  entries.map((name) => `.visible .entry ${name}(\n.param .align 8 .b8 p[16]\n)\n.maxntid 128, 1, 1\n{}\n`).join('');
+const PROBES = ptxOf('running_sums', 'votes', 'faults');
+
+describe('the driver test double', { skip: withoutDriverDouble }, () => {
+  let double, library, context, stream;
+
+  /** Every argument of these calls travels in a whole register or stack slot. */
+  const status = (name, ...args) =>
+    library.func(
+      name,
+      'int',
+      Array(args.length).fill('int64_t'),
+    )(...args.map((arg) => (arg.buffer ? addressOf(arg) : arg)));
+  const call = (name, ...args) => assert.equal(status(name, ...args), 0, `${name}: ${double.refusals().at(-1)}`);
+  const make = (name, ...args) => {
+    const result = new BigInt64Array(1);
+    call(name, result, ...args);
+    return Number(result[0]);
+  };
+  const text = (string) => Buffer.from(`${string}\0`);
+  const pinned = (data, flags = 3) => (call('cuMemHostRegister_v2', data, data.byteLength, flags), data);
+  const upload = (data) => {
+    const address = make('cuMemAlloc_v2', data.byteLength);
+    call('cuMemcpyHtoDAsync_v2', address, data, data.byteLength, stream);
+    return address;
+  };
+  const download = (address, into, on = stream) => (
+    call('cuMemcpyDtoHAsync_v2', into, address, into.byteLength, on),
+    [...into]
+  );
+  const grant = (address, bytes) => call('cuMemSetAccess', address, bytes, Int32Array.of(1, 0, 3), 1);
+  const mapChunks = (count) => {
+    const address = make('cuMemAddressReserve', count * CHUNK, 0, 0, 0);
+    for (let i = 0; i < count; i++) {
+      const handle = make('cuMemCreate', CHUNK, Int32Array.of(1, 0, 1, 0, 0, 0, 0, 0), 0);
+      call('cuMemMap', address + i * CHUNK, CHUNK, 0, handle, 0);
+      call('cuMemRelease', handle);
+    }
+    return address;
+  };
+  const launch = (name, blocks, threads, data, choice = 0) => {
+    const kernel = make('cuModuleGetFunction', make('cuModuleLoadData', text(PROBES)), text(name));
+    const probe = BigInt64Array.of(BigInt(data), BigInt(choice));
+    return status(
+      'cuLaunchKernel',
+      kernel,
+      blocks,
+      1,
+      1,
+      threads,
+      1,
+      1,
+      0,
+      stream,
+      BigInt64Array.of(BigInt(addressOf(probe))),
+      0,
+    );
+  };
+  const makePlan = (length, rows) => {
+    const [plan, bytes] = [make('cufftCreate'), new BigInt64Array(1)];
+    call('cufftSetAutoAllocation', plan, 0);
+    call('cufftMakePlanMany64', plan, 1, BigInt64Array.of(BigInt(length)), 0, 0, 0, 0, 0, 0, 0x69, rows, bytes);
+    call('cufftSetStream', plan, stream);
+    return { plan, workBytes: Number(bytes[0]) };
+  };
+
+  before(() => {
+    double = useDriverDouble();
+    library = koffi.load(double.library);
+    const ptxPath = join(scratchFolder(), 'probes.ptx');
+    writeFileSync(ptxPath, PROBES);
+    double.addKernels(join(root, 'test/driver-double/probes.cu'), ptxPath);
+    assert.equal(status('cuDeviceGetCount', new Int32Array(1)), 3, 'nothing works before cuInit');
+    call('cuInit', 0);
+  });
+
+  beforeEach(() => {
+    double.reset();
+    context = make('cuDevicePrimaryCtxRetain', 0);
+    call('cuCtxSetCurrent', context);
+    stream = make('cuStreamCreate', 1);
+  });
+
+  test('lacks the old ABI', () => {
+    for (const name of ['cuMemAlloc', 'cuEventDestroy', 'cuDeviceGetUuid', 'nvmlInit']) {
+      assert.throws(() => library.func(name, 'int', []), /Cannot find/);
+      library.func(`${name}_v2`, 'int', []);
+    }
+  });
+
+  test('keeps a current context for each thread', async () => {
+    const program = `const threads = require('node:worker_threads');
+      threads.parentPort.postMessage(require('koffi').load(threads.workerData).func('int cuCtxSynchronize()')());`;
+    const [answer] = await once(
+      new Worker(program, { eval: true, execArgv: [], workerData: double.library }),
+      'message',
+    );
+    assert.equal(answer, INVALID_CONTEXT);
+    call('cuCtxSynchronize');
+  });
+
+  test('runs work late, and only what a wait covers', () => {
+    const [address, other, event] = [make('cuMemAlloc_v2', 8), make('cuStreamCreate', 1), make('cuEventCreate', 0)];
+    call('cuMemsetD8Async', address, 0, 8, stream);
+    call('cuEventRecord', event, stream);
+    assert.deepEqual(download(address, new Float32Array(2), other), [NaN, NaN]);
+    call('cuStreamWaitEvent', other, event, 0);
+    assert.deepEqual(download(address, new Float32Array(2), other), [0, 0]);
+  });
+
+  test('reads ordinary memory at the call, and pinned memory when the copy runs', () => {
+    const sources = [Int32Array.of(1), pinned(Int32Array.of(1))];
+    const addresses = sources.map(upload);
+    for (const source of sources) source[0] = 2;
+    assert.deepEqual(
+      addresses.flatMap((address) => download(address, new Int32Array(1))),
+      [1, 2],
+    );
+  });
+
+  test('answers queries late, and not at all while held', () => {
+    upload(new Int32Array(1));
+    const ask = () => [1, 2, 3].map(() => status('cuStreamQuery', stream));
+    double.hold();
+    assert.deepEqual(ask(), [NOT_READY, NOT_READY, NOT_READY]);
+    double.release();
+    assert.deepEqual(ask(), [NOT_READY, NOT_READY, 0]);
+  });
+
+  test('checks registrations and the ranges of copies', () => {
+    const host = new Uint8Array(300);
+    const address = make('cuMemAlloc_v2', 200);
+    pinned(host.subarray(0, 100));
+    assert.equal(status('cuMemHostRegister_v2', host.subarray(99), 10, 0), 712);
+    assert.equal(status('cuMemHostUnregister', host.subarray(200)), 713);
+    assert.equal(status('cuMemcpyHtoDAsync_v2', address, host, 101, stream), INVALID_VALUE);
+    pinned(host.subarray(100, 200));
+    assert.equal(status('cuMemcpyHtoDAsync_v2', address, host, 200, stream), INVALID_VALUE);
+    assert.equal(status('cuMemsetD8Async', address + 1, 0, 200, stream), INVALID_VALUE);
+    double.configure({ pinnedCap: 250 });
+    assert.equal(status('cuMemHostRegister_v2', host.subarray(200), 51, 0), OUT_OF_MEMORY);
+    call('cuMemcpyHtoDAsync_v2', address, host, 100, stream);
+    assert.deepEqual(double.violations(), []);
+    call('cuMemHostUnregister', host);
+    assert.match(double.violations()[0], /cuMemHostUnregister: a queued cuMemcpyHtoDAsync/);
+  });
+
+  test('copies rows at a pitch', () => {
+    const [host, address] = [Uint8Array.of(1, 2, 9, 3, 4, 9), make('cuMemAlloc_v2', 4)];
+    const fields = [0, 0, 1, addressOf(host), 0, 0, 3, 0, 0, 2, 0, address, 0, 2, 2, 2];
+    call('cuMemcpy2DAsync_v2', BigInt64Array.from(fields, BigInt), stream);
+    assert.deepEqual(download(address, new Uint8Array(4)), [1, 2, 3, 4]);
+  });
+
+  test('holds virtual memory to its rules', () => {
+    const before = make('cuMemGetInfo_v2', 0);
+    const address = mapChunks(2);
+    assert.equal(before - make('cuMemGetInfo_v2', 0), 2 * CHUNK);
+    assert.equal(status('cuMemsetD8Async', address, 7, 8, stream), INVALID_VALUE, 'no access yet');
+    grant(address, 2 * CHUNK);
+    call('cuMemsetD8Async', address + CHUNK - 4, 7, 8, stream);
+    assert.equal(status('cuMemUnmap', address, CHUNK / 2), INVALID_VALUE);
+    call('cuMemUnmap', address, 2 * CHUNK);
+    assert.equal(make('cuMemGetInfo_v2', 0), before);
+    assert.match(double.violations()[0], /cuMemUnmap: a queued cuMemsetD8Async/);
+    assert.equal(status('cuStreamSynchronize', stream), 700);
+    assert.equal(status('cuMemAlloc_v2', new BigInt64Array(1), 8), 700, 'the context stays dead');
+  });
+
+  test('keeps cards apart, and can have peers that deliver zeros', () => {
+    double.configure({ devices: 2 });
+    const source = upload(Int32Array.of(5));
+    const unshared = pinned(new Int32Array(1), 0);
+    const second = make('cuDevicePrimaryCtxRetain', 1);
+    call('cuCtxSetCurrent', second);
+    const target = make('cuMemAlloc_v2', 4);
+    assert.equal(status('cuEventRecord', make('cuEventCreate', 0), stream), INVALID_HANDLE);
+    assert.equal(status('cuMemsetD8Async', source, 0, 4, 0), INVALID_VALUE);
+    assert.equal(status('cuMemcpyHtoDAsync_v2', target, unshared, 4, 0), INVALID_VALUE);
+    for (const [peer, expected] of Object.entries({ works: 5, zeros: 0 })) {
+      double.configure({ peer });
+      call('cuMemcpyPeerAsync', target, second, source, context, 4, stream);
+      call('cuStreamSynchronize', stream);
+      assert.deepEqual(download(target, new Int32Array(1), 0), [expected]);
+    }
+  });
+
+  test('fails the call that it is told to, and counts what is left behind', () => {
+    double.failCall('cuMemAlloc', 1, OUT_OF_MEMORY);
+    const answers = [1, 2, 3].map(() => status('cuMemAlloc_v2', new BigInt64Array(1), 8));
+    assert.deepEqual([answers, double.failedCall(), double.callCount('cuMemAlloc')], [[0, 2, 0], 'cuMemAlloc', 3]);
+    assert.deepEqual(double.leaks(), { contexts: 1, streams: 1, allocations: 2 });
+    call('cuStreamDestroy_v2', stream);
+    call('cuDevicePrimaryCtxRelease_v2', 0);
+    assert.deepEqual(double.leaks(), { allocations: 2 });
+    assert.deepEqual(double.calls().slice(-2), ['cuStreamDestroy', 'cuDevicePrimaryCtxRelease']);
+  });
+
+  test('takes its settings from the environment in a child process', () => {
+    const program = `process.exit(require('koffi').load(process.env.PINLANE_CUDA_LIBRARY).func('int cuInit(int)')(0))`;
+    const child = spawnSync(process.execPath, ['-e', program], { cwd: root, env: driverDoubleEnv({ devices: 0 }) });
+    assert.equal(child.status, 100);
+  });
+
+  for (const length of [1, 2, 64, 12, 131]) {
+    test(`transforms rows of ${length} as the definition does`, () => {
+      const input = Float64Array.from({ length: 4 * length }, (_, i) => Math.sin(i * i));
+      const [address, { plan, workBytes }] = [upload(input), makePlan(length, 2)];
+      assert.equal(workBytes, length === 131 ? 4 * input.byteLength : 0);
+      if (workBytes > 0) {
+        assert.equal(status('cufftExecZ2Z', plan, address, address, -1), 13, 'no work area yet');
+        call('cufftSetWorkArea', plan, make('cuMemAlloc_v2', workBytes));
+      }
+      call('cufftExecZ2Z', plan, address, address, -1);
+      download(address, new Float64Array(input.length)).forEach((value, i) => {
+        const [row, bin] = [Math.floor(i / 2 / length), Math.floor(i / 2) % length];
+        let sum = 0;
+        for (let j = 0; j < length; j++) {
+          const angle = (2 * Math.PI * ((j * bin) % length)) / length + ((i % 2) * Math.PI) / 2;
+          sum += input[2 * (row * length + j)] * Math.cos(angle) + input[2 * (row * length + j) + 1] * Math.sin(angle);
+        }
+        assert.ok(Math.abs(value - sum) < 1e-12, `value ${i} is ${value}, not ${sum}`);
+      });
+      call('cufftExecZ2Z', plan, address, address, 1);
+      const back = download(address, new Float64Array(input.length));
+      assert.ok(back.every((value, i) => Math.abs(value / length - input[i]) < 1e-14));
+      call('cufftExecZ2Z', plan, address, address, 1);
+      call('cufftDestroy', plan);
+      assert.deepEqual(double.violations(), ['cufftDestroy: a queued cufftExecZ2Z still uses it']);
+    });
+  }
+
+  test('checks foreign PTX and the limits of a launch', () => {
+    assert.equal(status('cuModuleLoadData', new BigInt64Array(1), text(ptxOf('f').replace('8.0', '9.0'))), 222);
+    const module = make('cuModuleLoadData', text(ptxOf('foreign')));
+    assert.equal(status('cuModuleGetFunction', new BigInt64Array(1), module, text('fore')), 500);
+    const kernel = make('cuModuleGetFunction', module, text('foreign'));
+    const attempt = (rows, threads, shared) =>
+      status('cuLaunchKernel', kernel, 1, rows, 1, threads, 1, 1, shared, stream, BigInt64Array.of(8n), 0);
+    assert.deepEqual(
+      [attempt(1, 128, 49152), attempt(65536, 1, 0), attempt(1, 129, 0), attempt(1, 1, 49153)],
+      [0, 1, 1, 1],
+    );
+    assert.equal(status('cuFuncSetAttribute', kernel, 8, 65537), INVALID_VALUE);
+    call('cuFuncSetAttribute', kernel, 8, 65536);
+    assert.equal(attempt(1, 1, 65536), 0);
+  });
+
+  test('runs kernels, and a missing barrier shows', () => {
+    const input = Int32Array.from({ length: 6 * 128 }, (_, i) => i % 7);
+    const expected = [...input].map((_, i) => input.subarray(i - (i % 128), i + 1).reduce((a, b) => a + b));
+    const [right, racy] = [upload(input), upload(input)];
+    assert.deepEqual([launch('running_sums', 6, 128, right), launch('running_sums', 6, 128, racy, 1)], [0, 0]);
+    assert.deepEqual(download(right, input), expected);
+    assert.notDeepEqual(download(racy, input), expected);
+  });
+
+  test('votes and shuffles within parts of a warp', () => {
+    const address = upload(new Int32Array(24));
+    launch('votes', 1, 32, address);
+    const ballots = [9, 9, 9, 9, 64, 64, 64, 64];
+    const matches = [7, 7, 7, 56, 56, 56, 192, 192];
+    assert.deepEqual(download(address, new Int32Array(24)), [...ballots, ...matches, 11, 20, 33, 32, 55, 64, 77, 76]);
+  });
+
+  const FAULTS = [
+    ['a write past the end', 700, /thread \(31, 0, 0\).* writes 4 bytes/],
+    ['a misaligned vector', 716, /misaligned address .* probes.cu/],
+    ['an index outside shared memory', 700, /outside an array/],
+    ['a warp that cannot meet', 719, /never come/],
+  ];
+  FAULTS.forEach(([fault, code, message], choice) => {
+    test(`stops a kernel at ${fault}`, () => {
+      assert.equal(launch('faults', 1, 32, upload(new Int32Array(32)), choice), 0);
+      assert.equal(status('cuStreamSynchronize', stream), code);
+      assert.match(double.violations()[0], message);
+    });
+  });
+
+  test('stops a kernel whose memory was unmapped while it was queued', () => {
+    const address = mapChunks(1);
+    grant(address, CHUNK);
+    launch('faults', 1, 32, address);
+    call('cuMemUnmap', address, CHUNK);
+    assert.equal(status('cuStreamSynchronize', stream), 700);
+    assert.match(double.violations()[0], /is not mapped/);
+  });
+});
