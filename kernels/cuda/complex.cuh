@@ -1,0 +1,38 @@
+#pragma once
+
+#define INLINE __device__ __forceinline__
+
+template <typename Real>
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+};
+
+template <typename Real>
+INLINE Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+template <typename Real>
+INLINE Complex<Real> operator-(Complex<Real> a, Complex<Real> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+
+template <typename Real>
+INLINE Complex<Real> operator*(Complex<Real> a, Complex<Real> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+template <typename Real>
+INLINE Complex<Real> operator*(Complex<Real> a, Real factor) {
+  return {a.re * factor, a.im * factor};
+}
+
+template <typename Real>
+INLINE Complex<Real> conjugate(Complex<Real> a) {
+  return {a.re, -a.im};
+}
+
+template <typename Real>
+INLINE Complex<Real> times_i(Complex<Real> a) {
+  return {-a.im, a.re};
+}

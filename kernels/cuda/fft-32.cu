@@ -1,0 +1,3 @@
+#include "fused-fft.cuh"
+
+FUSED_FFT(32)

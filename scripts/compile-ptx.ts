@@ -1,0 +1,20 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Nvrtc } from '#lib/backend/cuda/nvrtc.js';
+
+/** The oldest cards that pinlane runs on. The driver compiles the PTX for the card that it finds. */
+const FLAGS = ['--gpu-architecture=compute_60', '--std=c++17', '--device-as-default-execution-space'];
+
+/** Compiles each `kernels/cuda/NAME.cu` to `NAME.ptx`, with the NVRTC that `scripts/toolchain.sh` installs. */
+export function compilePtxKernels(root: string): Map<string, Buffer> {
+  process.env['PINLANE_NVRTC_LIBRARY'] = join(root, '.toolchain/nvrtc/lib/libnvrtc.so.12');
+  const nvrtc = new Nvrtc(12000);
+  const folder = join(root, 'kernels/cuda');
+  const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
+  const files = readdirSync(folder);
+  const headers = Object.fromEntries(files.filter((name) => /\.(cuh|h)$/.test(name)).map((name) => [name, read(name)]));
+  const compile = (file: string): Buffer =>
+    Buffer.from(nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx);
+  const sources = files.filter((name) => name.endsWith('.cu'));
+  return new Map(sources.map((file) => [`${basename(file, '.cu')}.ptx`, compile(file)]));
+}

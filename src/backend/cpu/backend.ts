@@ -1,0 +1,42 @@
+import { cpus } from 'node:os';
+import { unsupported } from '../../core/errors.js';
+import type { Backend, DeviceInfo, Queue } from '../backend.js';
+import { ENDED } from '../fence.js';
+import { fillBytes, hostMemory, moveBytes } from '../os.js';
+import { runCpuElementwise } from './elementwise.js';
+import { planCpuFft } from './fft/planner.js';
+import { CpuMemory } from './memory.js';
+
+/** The CPU computes on the calling thread, so its queue is always empty. */
+const immediateQueue: Queue = {
+  submit(blockers, work) {
+    for (const blocker of blockers) blocker.wait();
+    work();
+    return ENDED;
+  },
+};
+
+let cpuName: string | undefined;
+
+export function cpuInfo(): DeviceInfo {
+  cpuName ??= cpus()[0]?.model.trim() || 'CPU';
+  return { id: 'cpu', name: cpuName, total: hostMemory().total };
+}
+
+export function openCpuBackend(): Backend {
+  return {
+    kind: 'cpu',
+    info: cpuInfo(),
+    memory: new CpuMemory(),
+    compute: immediateQueue,
+    link: undefined,
+    zero: (address, bytes) => fillBytes(address, 0, bytes),
+    copy: moveBytes,
+    loadElementwise: () => runCpuElementwise,
+    planFft: planCpuFft,
+    compileKernel() {
+      throw unsupported("CUDA kernels need a GPU, and this device is the CPU. Open 'cuda', or use add, mul and fft.");
+    },
+    close: () => undefined,
+  };
+}

@@ -1,0 +1,81 @@
+import { PinlaneError } from '../../core/errors.js';
+import type { Address, Backend, CompiledKernel, DeviceInfo } from '../backend.js';
+import type { ElementwiseRunner } from '../elementwise.js';
+import type { FftPlanner } from '../fft.js';
+import { Card, describeCard } from './card.js';
+import { loadDriver } from './driver.js';
+import { loadCudaElementwise } from './elementwise.js';
+import { cudaFftPlanner } from './fft/planner.js';
+import { CudaLink } from './link.js';
+import { CudaMemory } from './memory.js';
+import { Stream } from './stream.js';
+import { compileUserKernel } from './user-kernel.js';
+
+export class CudaBackend implements Backend {
+  readonly kind = 'cuda';
+  readonly info: DeviceInfo;
+  readonly memory: CudaMemory;
+  readonly compute: Stream;
+  readonly link: CudaLink;
+  readonly planFft: FftPlanner;
+  private elementwise: ElementwiseRunner | undefined;
+  private readonly streams: Stream[] = [];
+
+  /** Takes over one hold on `card`. */
+  constructor(readonly card: Card) {
+    try {
+      this.info = card.info;
+      this.memory = new CudaMemory(card);
+      this.compute = this.addStream();
+      this.link = new CudaLink(card, this.memory, { upload: this.addStream(), download: this.addStream() });
+      this.planFft = cudaFftPlanner(this.compute, this.link);
+    } catch (error) {
+      this.releaseCard();
+      throw error;
+    }
+  }
+
+  private addStream(): Stream {
+    const stream = this.card.measured(() => new Stream(this.card));
+    this.streams.push(stream);
+    return stream;
+  }
+
+  zero(address: Address, bytes: number): void {
+    this.card.call('cuMemsetD8Async', address, 0, bytes, this.compute.handle);
+  }
+
+  copy(target: Address, source: Address, bytes: number): void {
+    this.card.call('cuMemcpyDtoDAsync_v2', target, source, bytes, this.compute.handle);
+  }
+
+  loadElementwise(): ElementwiseRunner {
+    return (this.elementwise ??= loadCudaElementwise(this.compute));
+  }
+
+  compileKernel(source: string, name: string): CompiledKernel {
+    return compileUserKernel(this.compute, source, name);
+  }
+
+  private releaseCard(): void {
+    for (const stream of this.streams) stream.destroy();
+    this.card.release();
+  }
+
+  close(): void {
+    this.link.destroy();
+    this.releaseCard();
+  }
+}
+
+export function openCudaBackend(ordinal: number): Backend {
+  return new CudaBackend(Card.retain(ordinal));
+}
+
+/** Makes no context. Throws `NO_DEVICE` where there is no GPU. */
+export function listCards(): DeviceInfo[] {
+  const driver = loadDriver();
+  const count = driver.read('cuDeviceGetCount');
+  if (count === 0) throw new PinlaneError('NO_DEVICE', 'The NVIDIA driver sees no GPU; check CUDA_VISIBLE_DEVICES.');
+  return Array.from({ length: count }, (_, ordinal) => describeCard(driver, ordinal));
+}

@@ -1,0 +1,88 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import koffi from 'koffi';
+import { toError } from '../../core/errors.js';
+import { libraryFolders, libraryNames, type NvidiaLibrary } from '../os.js';
+
+export interface LoadedLibrary {
+  /** The path or name that loaded. */
+  readonly path: string;
+  readonly handle: ReturnType<typeof koffi.load>;
+}
+
+export function overrideVariable(library: NvidiaLibrary): string {
+  return `PINLANE_${library.toUpperCase()}_LIBRARY`;
+}
+
+function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** The folders that match a pattern, higher versions first. */
+function expand(pattern: string): string[] {
+  if (!pattern.includes('*')) return [pattern];
+  const [head = '', tail] = basename(pattern).split('*');
+  return expand(dirname(pattern)).flatMap((parent) => {
+    if (tail === undefined) return [join(parent, head)];
+    const names = entriesOf(parent).filter((name) => name.startsWith(head) && name.endsWith(tail));
+    return names.sort((a, b) => b.localeCompare(a, 'en', { numeric: true })).map((name) => join(parent, name));
+  });
+}
+
+/** The names for the system's loader to find, then the files in the usual folders; or only the user's own choice. */
+export function* libraryCandidates(library: NvidiaLibrary, names = libraryNames(library)): Generator<string> {
+  const chosen = process.env[overrideVariable(library)];
+  if (chosen) {
+    yield chosen;
+    return;
+  }
+  yield* names;
+  const folders = new Set(libraryFolders().flatMap(expand));
+  for (const name of names) yield* [...folders].map((folder) => join(folder, name)).filter((path) => existsSync(path));
+}
+
+/** The library, or the reason why it did not load. */
+export function loadLibrary(library: NvidiaLibrary, names = libraryNames(library)): LoadedLibrary | string {
+  let reason = `${names.join(', ')} not found`;
+  for (const path of libraryCandidates(library, names)) {
+    try {
+      return { path, handle: koffi.load(path) };
+    } catch (error) {
+      if (!names.includes(path)) reason = `${path} did not load: ${toError(error).message}`;
+    }
+  }
+  return reason;
+}
+
+/** Toolkit libraries' names without those of CUDA 13, which are listed first, where the driver is too old for them. */
+export function namesForDriver(library: 'cufft' | 'nvrtc', driverVersion: number): string[] {
+  return libraryNames(library).slice(driverVersion >= 13000 ? 0 : 1);
+}
+
+/** A foreign function that returns a status. Handles, addresses and sizes go as numbers; pointers as typed arrays. */
+export type StatusFunction = (...args: unknown[]) => number;
+
+/** Binds `symbol: 'parameter types'` pairs. Each is looked up on first use, as old libraries lack some. */
+export function bindStatusFunctions<Name extends string>(
+  { handle }: LoadedLibrary,
+  signatures: Readonly<Record<Name, string>>,
+): Record<Name, StatusFunction> {
+  const functions = {} as Record<Name, StatusFunction>;
+  for (const name of Object.keys(signatures) as Name[]) {
+    functions[name] = (...args) => {
+      functions[name] = handle.func(`int ${name}(${signatures[name]})`);
+      return functions[name](...args);
+    };
+  }
+  return functions;
+}
+
+/** The text up to the first zero byte. */
+export function cString(bytes: Buffer): string {
+  const end = bytes.indexOf(0);
+  return bytes.toString('utf8', 0, end < 0 ? bytes.length : end);
+}

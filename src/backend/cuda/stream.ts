@@ -1,0 +1,125 @@
+import { toError } from '../../core/errors.js';
+import type { Queue } from '../backend.js';
+import type { Fence } from '../fence.js';
+import { addressOf } from '../os.js';
+import type { Card } from './card.js';
+import { STATUS } from './driver.js';
+
+const STREAM_NON_BLOCKING = 1;
+const EVENT_DISABLE_TIMING = 2;
+/** Events of fences that nobody polls are taken back once this many are out. */
+const RECYCLE_FROM = 32;
+
+const parameters = new DataView(new ArrayBuffer(1024));
+let parameterList: BigUint64Array | undefined;
+
+export function createStream(card: Card): number {
+  return card.read('cuStreamCreate', STREAM_NON_BLOCKING);
+}
+
+export function createEvent(card: Card): number {
+  return card.read('cuEventCreate', EVENT_DISABLE_TIMING);
+}
+
+class StreamFence implements Fence {
+  error: Error | undefined;
+
+  constructor(
+    readonly queue: Stream,
+    public event: number | undefined,
+  ) {}
+
+  poll(): boolean {
+    if (this.event !== undefined) this.queue.observe(this, 'cuEventQuery');
+    return this.event === undefined;
+  }
+
+  wait(): void {
+    if (this.event !== undefined) this.queue.observe(this, 'cuEventSynchronize');
+  }
+}
+
+/** A CUDA stream, with an event after each piece of work. */
+export class Stream implements Queue {
+  readonly handle: number;
+  /** Oldest first. */
+  private readonly pending = new Set<StreamFence>();
+  private readonly spareEvents: number[] = [];
+
+  constructor(readonly card: Card) {
+    this.handle = createStream(card);
+  }
+
+  submit(blockers: readonly Fence[], work: () => void): Fence {
+    try {
+      for (const blocker of blockers) {
+        if (blocker.queue === this) continue;
+        if (blocker.event === undefined) blocker.wait();
+        else this.card.call('cuStreamWaitEvent', this.handle, blocker.event, 0);
+      }
+      work();
+      return this.mark();
+    } catch (error) {
+      this.card.undo('cuStreamSynchronize', this.handle);
+      throw error;
+    }
+  }
+
+  private mark(): Fence {
+    if (this.spareEvents.length === 0 && this.pending.size >= RECYCLE_FROM) {
+      for (const fence of this.pending) if (!fence.poll()) break;
+    }
+    if (this.spareEvents.length === 0) this.spareEvents.push(createEvent(this.card));
+    this.card.call('cuEventRecord', this.spareEvents.at(-1), this.handle);
+    const fence = new StreamFence(this, this.spareEvents.pop());
+    this.pending.add(fence);
+    return fence;
+  }
+
+  /** Asks the driver about a fence. When it has ended, so have all before it. */
+  observe(fence: StreamFence, call: 'cuEventQuery' | 'cuEventSynchronize'): void {
+    let failure: Error | undefined;
+    try {
+      const status = this.card.attempt(call, fence.event);
+      if (status === STATUS.notReady) return;
+      if (status !== STATUS.success) throw this.card.error(call, status);
+    } catch (error) {
+      failure = toError(error);
+      this.card.undo('cuStreamSynchronize', this.handle);
+    }
+    for (const earlier of this.pending) {
+      this.pending.delete(earlier);
+      this.spareEvents.push(earlier.event!);
+      earlier.event = undefined;
+      earlier.error = failure;
+      if (earlier === fence) break;
+    }
+  }
+
+  /** Launches one of our kernels. Its one parameter is a struct of 8-byte fields: the integers, then the doubles. */
+  launch(
+    kernel: number,
+    blocks: number,
+    threads: number,
+    integers: readonly (number | bigint)[],
+    doubles: readonly number[] = [],
+  ): void {
+    let offset = 0;
+    for (const value of integers) {
+      parameters.setBigInt64(offset, BigInt(value), true);
+      offset += 8;
+    }
+    for (const value of doubles) {
+      parameters.setFloat64(offset, value, true);
+      offset += 8;
+    }
+    parameterList ??= BigUint64Array.of(BigInt(addressOf(new Uint8Array(parameters.buffer))));
+    this.card.call('cuLaunchKernel', kernel, blocks, 1, 1, threads, 1, 1, 0, this.handle, parameterList, null);
+  }
+
+  destroy(): void {
+    [...this.pending].at(-1)?.wait();
+    for (const event of this.spareEvents.splice(0)) this.card.undo('cuEventDestroy_v2', event);
+    this.card.undo('cuStreamDestroy_v2', this.handle);
+  }
+}

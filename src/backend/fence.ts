@@ -1,0 +1,68 @@
+import { availableParallelism } from 'node:os';
+
+/** The end of some queued work. Nothing here throws: work that failed has ended too, and has an `error`. */
+export interface Fence {
+  /** Whether the work has ended. Never blocks. */
+  poll(): boolean;
+  /** Blocks until the work has ended, without help from the event loop. */
+  wait(): void;
+  readonly error?: Error | undefined;
+  /** A driver event that a GPU queue can wait for by itself, while there is one. */
+  readonly event?: number | undefined;
+  /** Fences with the same `queue` end in the order in which they were made. */
+  readonly queue?: object;
+}
+
+export function endedFence(error?: Error): Fence {
+  return { poll: () => true, wait: () => undefined, error };
+}
+
+export const ENDED = endedFence();
+
+/** A timer is up to 1 ms late, so short waits spin through the event loop instead, if there is a core to spare. */
+const SPIN_MS = availableParallelism() > 2 ? 50 : 0.3;
+
+const waiters = new Map<() => void, Fence>();
+let lastActivity = 0;
+let timer: NodeJS.Timeout | undefined;
+let spinning = false;
+
+function pollWaiters(): void {
+  spinning = false;
+  timer = undefined;
+  for (const [wake, fence] of waiters) {
+    if (!fence.poll()) continue;
+    waiters.delete(wake);
+    lastActivity = performance.now();
+    wake();
+  }
+  if (waiters.size > 0) schedulePoll();
+}
+
+function schedulePoll(): void {
+  if (spinning) return;
+  clearTimeout(timer);
+  spinning = performance.now() - lastActivity < SPIN_MS;
+  if (spinning) setImmediate(pollWaiters);
+  else timer = setTimeout(pollWaiters, 1);
+}
+
+/** Resolves when the work has ended, well or badly. It leaves the event loop free and keeps the process alive. */
+export function ended(fence: Fence): Promise<void> {
+  if (fence.poll()) return Promise.resolve();
+  return new Promise((resolve) => {
+    waiters.set(resolve, fence);
+    lastActivity = performance.now();
+    schedulePoll();
+  });
+}
+
+export async function allEnded(fences: Iterable<Fence>): Promise<void> {
+  await Promise.all(Array.from(fences, ended));
+}
+
+/** Like `ended`, but rejects when the work failed. */
+export async function succeeded(fence: Fence): Promise<void> {
+  await ended(fence);
+  if (fence.error) throw fence.error;
+}
