@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { PinlaneError } from '../core/errors.js';
+import { addDemoCommand } from './demo.js';
+import { addFftCommand } from './fft.js';
+import { addMemoryCommand } from './memory.js';
+import { printJson } from './output.js';
+
+const FAILED = 1;
+const WRONG_USAGE = 2;
+
+const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+
+const program = new Command('pinlane')
+  .description(description)
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError('Run it with --help for the options and an example.')
+  .addHelpText('after', '\nExample:\n  pinlane fft signal.npy -o spectrum.npy')
+  .exitOverride();
+for (const add of [addDemoCommand, addFftCommand, addMemoryCommand]) add(program);
+
+let wantsJson = false;
+program.hook('preAction', (_, command) => void (wantsJson = command.opts()['json'] === true));
+
+process.removeAllListeners('warning').on('warning', ({ message }) => console.error(`warning: ${message}`));
+// A reader such as `head` that has seen enough is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  } else if (error instanceof PinlaneError) {
+    console.error(`error: ${error.message}`);
+    if (wantsJson as boolean) printJson({ error: { code: error.code, message: error.message } });
+    process.exitCode = FAILED;
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,111 @@
+import type { Address, Backend } from '../backend/backend.js';
+import { allEnded, ENDED, succeeded, type Fence } from '../backend/fence.js';
+import { PinlaneError } from '../core/errors.js';
+import type { Block } from '../memory/block.js';
+import type { MemoryReport } from '../memory/ledger.js';
+import { Pool } from '../memory/pool.js';
+import type { Usage } from '../memory/usage.js';
+import { Workspace } from '../memory/workspace.js';
+import { Port } from '../transfer/port.js';
+import { outOfMemory, type Shortage } from './shortage.js';
+import { Views, type View } from './views.js';
+
+/** A range that queued work reads or writes. */
+export interface Access {
+  readonly usage: Usage;
+  readonly address: Address;
+  readonly bytes: number;
+  readonly writes: boolean;
+}
+
+export function accessTo({ storage, address, bytes }: View, writes: boolean): Access {
+  return { usage: storage.usage, address, bytes, writes };
+}
+
+export function writeTo({ usage, address, size }: Block): Access {
+  return { usage, address, bytes: size, writes: true };
+}
+
+export interface Budgets {
+  readonly budget: number | null;
+  readonly pinnedBudget: number | null;
+}
+
+/** The working parts of one open device. `Device` is its public face. */
+export class Engine {
+  readonly pool: Pool;
+  readonly workspace: Workspace;
+  readonly views: Views;
+  readonly port: Port;
+  /** The topics that this device has warned about. */
+  readonly warned = new Set<string>();
+  /** Run when the device closes, before its queued work is awaited. */
+  readonly onClose = new Set<() => void | Promise<void>>();
+  private lastCompute: Fence = ENDED;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    readonly backend: Backend,
+    { budget, pinnedBudget }: Budgets,
+  ) {
+    this.pool = new Pool(backend.memory, budget);
+    this.workspace = new Workspace(this.pool);
+    this.views = new Views(this.pool);
+    this.port = new Port(backend, pinnedBudget);
+  }
+
+  checkOpen(call: string): void {
+    if (!this.closing) return;
+    throw new PinlaneError('DISPOSED', `${call} cannot use ${this.backend.info.id} after close(). Open it again.`);
+  }
+
+  /** Queues `work` on the compute queue, after all that it depends on. */
+  submit(accesses: readonly Access[], work: () => void): Fence {
+    const blockers = accesses.flatMap(({ usage, address, bytes, writes }) => usage.blockers(address, bytes, writes));
+    const fence = (this.lastCompute = this.backend.compute.submit(blockers, work));
+    for (const { usage, address, bytes, writes } of accesses) usage.record(address, bytes, writes, fence);
+    return fence;
+  }
+
+  /** What `attempt` gets, if need be after freeing dropped arrays. Otherwise `OUT_OF_MEMORY`. */
+  reserve<Reserved>(attempt: () => Reserved | undefined, shortage: () => Shortage): Reserved {
+    const reserved = attempt() ?? (this.views.sweep() ? attempt() : undefined);
+    if (reserved !== undefined) return reserved;
+    throw outOfMemory(this.backend.info.id, shortage(), this.report(), this.views.list());
+  }
+
+  allocate(call: string, bytes: number, line: Block['line'] = 'live'): Block {
+    const attempt = (): Block | undefined => this.pool.allocate(bytes, line);
+    return this.reserve(attempt, () => ({ call, bytes: this.pool.blockSize(bytes) }));
+  }
+
+  report(): MemoryReport {
+    return this.pool.report(this.port.pinned.bytes);
+  }
+
+  /** Waits for all that is queued now. A failed copy is reported by its own promise, and failed compute here. */
+  async synchronize(): Promise<void> {
+    await Promise.all([allEnded(this.port.copies), succeeded(this.lastCompute)]);
+  }
+
+  async trim(): Promise<void> {
+    await allEnded([...this.port.copies, ...this.pool.pending(), ...this.port.pinned.pending()]);
+    if (this.closing) return;
+    this.pool.drop(false);
+    this.port.trim();
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
+    this.views.endAll("freed by its device's close()");
+    await Promise.allSettled([...this.onClose].map(async (step) => step()));
+    await allEnded([...this.port.copies, this.lastCompute, ...this.pool.pending(), ...this.port.pinned.pending()]);
+    this.pool.drop(true);
+    this.port.trim();
+    this.port.pinned.close();
+    this.backend.close();
+  }
+}

@@ -1,0 +1,213 @@
+// Runs anything that makes one array from others: decides whether memory is reused, reserves all of it, then queues.
+import type { Address } from '../backend/backend.js';
+import type { Fence } from '../backend/fence.js';
+import { show } from '../core/arguments.js';
+import type { DType } from '../core/dtype.js';
+import { hasCode, invalidArgument, PinlaneError } from '../core/errors.js';
+import type { Shape } from '../core/shape.js';
+import { KiB, MiB } from '../core/size.js';
+import { warnOnce } from '../core/warning.js';
+import type { Block } from '../memory/block.js';
+import { arrayIn, byteLengthOf, type DeviceArray, type Opened } from './device-array.js';
+import { accessTo, writeTo, type Engine } from './engine.js';
+import type { Shortage } from './shortage.js';
+import { describeArray, type View } from './views.js';
+
+export interface ConsumeOptions {
+  /** Lets the result take over the input's memory. The input handle is dead afterwards. */
+  consume?: boolean;
+}
+
+/** Memory that a pass needs besides its arrays and scratch, such as a plan. */
+export interface Resource {
+  readonly bytes: number;
+  /** False when there is no memory for it. It then stays until `release`. */
+  acquire(): boolean;
+  /** `fence` is the end of the work that uses it, if any was queued. */
+  release(fence: Fence | undefined): void;
+}
+
+/** One sweep over the data. In place, `source` and `target` are the same address. */
+export interface Pass {
+  readonly targetBytes: number;
+  readonly scratchBytes: number;
+  readonly resource?: Resource;
+  run(source: Address, target: Address, scratch: Address): void;
+}
+
+export interface Operation {
+  readonly call: string;
+  readonly input: Opened;
+  /** Further arrays that it reads. */
+  readonly others?: readonly View[];
+  readonly consume: unknown;
+  readonly shape: Shape;
+  readonly dtype: DType;
+  /** Why this operation cannot work in its input's memory, if it cannot. */
+  readonly obstacle?: string | undefined;
+  /** Only the first pass can be out of place, and is so unless `inPlace`. */
+  passes(inPlace: boolean, scratchLimit: number): Pass[];
+}
+
+/** Tried in turn. The first fills a large card and still fits its cache; a tight budget costs time only. */
+const SCRATCH_LIMITS = [32 * MiB, 8 * MiB, 2 * MiB, 512 * KiB, 64 * KiB, 4 * KiB];
+/** Moving a block this small costs nothing worth a warning. */
+const NEGLIGIBLE_BYTES = MiB;
+
+function most(passes: readonly Pass[], field: 'targetBytes' | 'scratchBytes'): number {
+  return Math.max(...passes.map((pass) => pass[field]));
+}
+
+function sharingObstacle({ storage, bytes }: View): string | undefined {
+  if (!storage.block) return 'its memory belongs to another library';
+  if (storage.views > 1) return 'another view of its memory is live (dispose that first)';
+  return bytes < storage.bytes ? 'it is a slice of a larger block' : undefined;
+}
+
+/** The input's block if the result can have it, or why not; nothing where that is not worth saying. */
+function reusableBlock(operation: Operation): Block | string | undefined {
+  const { view, engine } = operation.input;
+  if (view.bytes === 0) return undefined;
+  const obstacle = sharingObstacle(view) ?? operation.obstacle;
+  if (obstacle) return obstacle;
+  const block = view.storage.block!;
+  if (engine.pool.canGrow(block, most(operation.passes(true, SCRATCH_LIMITS[0]!), 'targetBytes'))) return block;
+  if (block.size <= NEGLIGIBLE_BYTES) return undefined;
+  return engine.backend.memory.virtual
+    ? 'the result is too many times larger'
+    : 'the result is larger, and blocks cannot grow without virtual memory management';
+}
+
+/** All that one run needs. */
+class Reservation {
+  block: Block | undefined;
+  scratch: Block | undefined;
+  private readonly acquired: Resource[] = [];
+  private readonly sizeBefore: number;
+
+  constructor(
+    private readonly engine: Engine,
+    readonly passes: readonly Pass[],
+    private readonly reused: Block | undefined,
+  ) {
+    this.sizeBefore = reused?.size ?? 0;
+  }
+
+  get arrayBytes(): number {
+    return Math.max(0, this.engine.pool.blockSize(most(this.passes, 'targetBytes')) - this.sizeBefore);
+  }
+
+  get extraBytes(): number {
+    const scratch = this.engine.pool.blockSize(most(this.passes, 'scratchBytes'));
+    return this.passes.reduce((bytes, { resource }) => bytes + (resource?.bytes ?? 0), scratch);
+  }
+
+  takeBlock(): boolean {
+    const { pool } = this.engine;
+    const bytes = most(this.passes, 'targetBytes');
+    if (!this.reused) this.block = pool.allocate(bytes);
+    else if (pool.canGrow(this.reused, bytes) && pool.grow(this.reused, bytes)) this.block = this.reused;
+    return this.block !== undefined;
+  }
+
+  takeExtras(): boolean {
+    const scratchBytes = most(this.passes, 'scratchBytes');
+    if (scratchBytes > 0 && !(this.scratch = this.engine.workspace.borrow(scratchBytes))) return false;
+    for (const { resource } of this.passes) {
+      if (!resource) continue;
+      if (!resource.acquire()) return false;
+      this.acquired.push(resource);
+    }
+    return true;
+  }
+
+  releaseExtras(fence?: Fence): void {
+    for (const resource of this.acquired.splice(0)) resource.release(fence);
+    this.engine.workspace.giveBack();
+  }
+
+  rollBack(): void {
+    this.releaseExtras();
+    // The next attempt may fit only because it asks for less scratch.
+    this.engine.workspace.drop();
+    if (this.reused) this.engine.pool.shrink(this.reused, this.sizeBefore);
+    else if (this.block) this.engine.pool.release(this.block);
+  }
+}
+
+function reserve(operation: Operation, reused: Block | undefined): Reservation {
+  const { call, input, consume } = operation;
+  const { engine, view } = input;
+  let bytes = 0;
+  function attempt(): Reservation | undefined {
+    for (const limit of SCRATCH_LIMITS) {
+      const reservation = new Reservation(engine, operation.passes(reused !== undefined, limit), reused);
+      let complete = false;
+      try {
+        bytes = reservation.arrayBytes;
+        if (!reservation.takeBlock()) return undefined;
+        bytes += reservation.extraBytes;
+        if ((complete = reservation.takeExtras())) return reservation;
+      } finally {
+        if (!complete) reservation.rollBack();
+      }
+    }
+    return undefined;
+  }
+  const advice = consume ? undefined : `Pass { consume: true } to reuse the memory of ${view.name ?? 'the input'}.`;
+  return engine.reserve(attempt, (): Shortage => ({ call, bytes, advice }));
+}
+
+function launch({ call, input, others = [] }: Operation, reservation: Reservation): Block {
+  const { engine, view } = input;
+  const { passes, scratch } = reservation;
+  const block = reservation.block!;
+  const reads = [view, ...others].map((read) => accessTo(read, false));
+  const writes = (scratch ? [block, scratch] : [block]).map(writeTo);
+  try {
+    const fence = engine.submit([...reads, ...writes], () => {
+      passes.forEach((pass, index) =>
+        pass.run(index === 0 ? view.address : block.address, block.address, scratch?.address ?? 0),
+      );
+    });
+    reservation.releaseExtras(fence);
+    return block;
+  } catch (cause) {
+    reservation.rollBack();
+    // Work may have begun, so this must not look like a refusal that left the input unchanged.
+    if (!hasCode(cause, 'OUT_OF_MEMORY')) throw cause;
+    throw new PinlaneError('DRIVER', `${call} failed while it ran. ${cause.message}`, { cause });
+  }
+}
+
+function produce(operation: Operation, consume: boolean): DeviceArray {
+  const { call, shape, dtype } = operation;
+  const { device, engine, view } = operation.input;
+  const layout = { shape, dtype, name: view.name };
+  const bytes = byteLengthOf(layout);
+  const reuse = consume && bytes > 0 ? reusableBlock(operation) : undefined;
+  const reused = typeof reuse === 'string' ? undefined : reuse;
+  const block = bytes > 0 ? launch(operation, reserve(operation, reused)) : undefined;
+  if (typeof reuse === 'string') {
+    warnOnce(
+      reuse,
+      `${call} could not reuse the memory of ${describeArray(view)}, and took more: ${reuse}.`,
+      engine.warned,
+    );
+  }
+  if (block) engine.pool.shrink(block, bytes);
+  if (consume) engine.views.end(view, `consumed by ${call}; use that call's result instead`, reused !== undefined);
+  return arrayIn(device, engine, block, layout);
+}
+
+export function runOperation(operation: Operation): DeviceArray {
+  const { call, consume = false, input } = operation;
+  if (typeof consume !== 'boolean') throw invalidArgument(`consume must be true or false, not ${show(consume)}.`);
+  try {
+    return produce(operation, consume);
+  } catch (error) {
+    const ruined = consume && hasCode(error, 'DRIVER', 'DEVICE_LOST');
+    if (ruined) input.engine.views.end(input.view, `consumed by ${call}, which failed`);
+    throw error;
+  }
+}
