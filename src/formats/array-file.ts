@@ -69,6 +69,8 @@ export interface StoredValues {
 export interface StoredArray {
   readonly info: ArrayInfo;
   readonly values: StoredValues;
+  /** Releases what the format holds besides the file. */
+  readonly close?: () => Promise<void>;
 }
 
 export interface InputFormat {

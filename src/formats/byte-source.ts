@@ -68,3 +68,8 @@ export class ByteStream implements ByteSource {
     await this.#chunks.return?.();
   }
 }
+
+/** An unsigned integer of up to six bytes. */
+export function uintAt(bytes: Buffer, offset: number, length: number, bigEndian: boolean): number {
+  return bigEndian ? bytes.readUIntBE(offset, length) : bytes.readUIntLE(offset, length);
+}

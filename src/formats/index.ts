@@ -2,3 +2,4 @@ export type { ArrayInfo, ArrayReader, ArrayWriter, FormatName, Order, PlainRegio
 export { checkOutputPath, outputOrders, type OutputPathOptions } from './output-path.js';
 export { load, openArray, type LoadOptions, type OpenArrayOptions } from './read-array.js';
 export { createArray, save, type SaveOptions } from './write-array.js';
+export { openWavStream, type WavStream } from './wav-stream.js';

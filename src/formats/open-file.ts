@@ -76,6 +76,11 @@ export class OpenFile implements ByteSource {
     this.size = size;
   }
 
+  /** For when something else has written to the file. */
+  async refreshSize(): Promise<void> {
+    this.size = (await withIo('read', this.name, () => this.handle.stat())).size;
+  }
+
   setMode(mode: number): Promise<void> {
     return withIo('write', this.name, () => this.handle.chmod(mode));
   }

@@ -5,11 +5,13 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import type { Order, OutputFormat } from './array-file.js';
 import { systemCode, withIo } from './file-errors.js';
+import { matOutput } from './mat/write.js';
 import { npyOutput } from './npy.js';
 import { npzOutput } from './npz.js';
 import { checkPath } from './open-file.js';
+import { rawOutput } from './raw.js';
 
-const OUTPUT_FORMATS: readonly OutputFormat[] = [npyOutput, npzOutput];
+const OUTPUT_FORMATS: readonly OutputFormat[] = [npyOutput, npzOutput, matOutput, rawOutput];
 
 export function outputFormat(path: string): OutputFormat {
   const extension = extname(checkPath(path)).toLowerCase();

@@ -22,7 +22,7 @@ function checkRequest(path: string, format: OutputFormat, request: OutputRequest
   const { key, compress } = request;
   if (key !== undefined && typeof key !== 'string') throw invalidArgument(`A key is a name, not ${show(key)}.`);
   if (compress && !format.compresses)
-    throw invalidArgument(`${path} cannot be compressed. Write an .npz file instead.`);
+    throw invalidArgument(`${path} cannot be compressed. Write an .npz or .mat file instead.`);
   const order = checkChoice(`The order of ${path}`, request.order, format.orders);
   return {
     shape: checkShape(request.shape),

@@ -8,7 +8,7 @@ import { checkOutputPath, createArray, load, openArray, outputOrders, save } fro
 import { root, scratchFolder } from '../support/environment.js';
 import { assertRefused } from './support.js';
 
-const EXTENSIONS = ['npy', 'npz'];
+const EXTENSIONS = ['npy', 'npz', 'mat'];
 const withoutLinks = process.platform === 'win32' && 'needs symbolic links and file modes';
 const values = Float32Array.of(1, 2, 3, 4);
 const layout = { shape: [4], dtype: 'float32', order: 'F' };

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { itemSize } from '#lib/core/dtype.js';
@@ -28,14 +29,24 @@ def expect(file, array, key=None):
 `;
 
 /** Runs Python in `folder`, with `sample(shape, dtype)` to make arrays and `expect(file, array, key)` to name cases. */
-export function python(program: string, folder = scratchFolder()) {
-  const cases = JSON.parse(runPython(`${PRELUDE}\n${program}\nprint(json.dumps(cases))`, folder)).map((found) => ({
+export function python(program: string, folder = scratchFolder(), run = runPython) {
+  const cases = JSON.parse(run(`${PRELUDE}\n${program}\nprint(json.dumps(cases))`, folder)).map((found) => ({
     ...found,
     key: found.key ?? undefined,
     path: join(folder, found.file),
     bytes: (order) => readFileSync(join(folder, found.stem + order)),
   }));
   return { folder, cases };
+}
+
+const h5pyPython = [process.env.PINLANE_PYTHON ?? 'python3', '/usr/bin/python3'].find(
+  (candidate) => spawnSync(candidate, ['-c', 'import h5py']).status === 0,
+);
+export const withoutH5py = !h5pyPython && 'needs Python with h5py';
+
+export function pythonWithH5py(program: string, folder = scratchFolder()) {
+  const run = (text, ...args) => execFileSync(h5pyPython, ['-c', text, ...args], { encoding: 'utf8' });
+  return python(`import h5py\n${program}`, folder, run);
 }
 
 function assertSameBytes(actual, expected, what) {

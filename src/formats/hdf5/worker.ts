@@ -1,0 +1,163 @@
+// The HDF5 library, on a thread of its own: its calls block, its memory never shrinks, and a damaged file can stop it.
+import { parentPort } from 'node:worker_threads';
+// eslint-disable-next-line @typescript-eslint/ban-ts-comment
+// @ts-ignore A checkout that was installed before h5wasm became a dependency must still build.
+import * as h5wasm from 'h5wasm/node';
+import { DTYPE_INFO, findDType, isComplex, partDType, type DType } from '../../core/dtype.js';
+import { toError } from '../../core/errors.js';
+import type { Shape } from '../../core/shape.js';
+import type { Box } from './boxes.js';
+
+/** A dataset of real numbers, or of pairs named `real` and `imag`. */
+export interface Dataset {
+  readonly shape: Shape;
+  readonly chunks: Shape | null;
+  readonly partType: DType;
+  readonly isComplex: boolean;
+}
+
+export interface NewDataset {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly dtype: DType;
+  readonly attributes: Readonly<Record<string, string | number>>;
+}
+
+export type Operations = typeof operations;
+export interface Request {
+  readonly operation: keyof Operations;
+  readonly args: unknown[];
+}
+export type Reply = { readonly result: unknown } | { readonly failure: string };
+
+/** The part of Emscripten's file system that is used here. */
+interface FileSystem {
+  open: (path: string, ...rest: unknown[]) => unknown;
+  write: (stream: { fd: number }, heap: Int8Array, offset: number, length: number, ...rest: unknown[]) => number;
+  ErrnoError: new (errno: number) => Error;
+}
+
+const [INTEGER, FLOAT] = [0, 1];
+const NO_SUCH_FILE = 44;
+const MAX_ATTRIBUTE_BYTES = 256;
+
+const library = await h5wasm.ready;
+const fileSystem = library.FS as unknown as FileSystem;
+let allowedPath: string | undefined;
+let file: h5wasm.File;
+/** What the library has printed. It reports many failures in no other way. */
+let diagnostics = '';
+
+const { open, write } = fileSystem;
+// A file may name other files for its data, and those are never opened.
+fileSystem.open = (path, ...rest) => {
+  if (path !== allowedPath) throw new fileSystem.ErrnoError(NO_SUCH_FILE);
+  return open(path, ...rest);
+};
+fileSystem.write = (stream, heap, offset, length, ...rest) => {
+  if (stream.fd > 2) return write(stream, heap, offset, length, ...rest);
+  diagnostics = (diagnostics + Buffer.from(heap.buffer, offset, length).toString('latin1')).slice(0, 2 ** 14);
+  return length;
+};
+
+function realType({ type, size, signed }: h5wasm.Metadata): DType | undefined {
+  if (type === FLOAT) return findDType('float', size);
+  return type === INTEGER ? findDType(signed ? 'int' : 'uint', size) : undefined;
+}
+
+function describeDataset({ metadata }: h5wasm.Dataset): Dataset | undefined {
+  const { shape, chunks, size, compound_type: compound } = metadata;
+  const [real, imag] = compound?.members ?? [];
+  const partType = realType(real ?? metadata);
+  if (!partType || !shape || metadata.virtual_sources) return undefined;
+  if (!compound) return { shape, chunks, partType, isComplex: false };
+  const isPair = real?.name === 'real' && imag?.name === 'imag' && realType(imag) === partType;
+  return isPair && imag.offset === real.size && size === 2 * real.size
+    ? { shape, chunks, partType, isComplex: true }
+    : undefined;
+}
+
+function typeOf(dtype: DType): Parameters<typeof h5wasm.dtype_to_metadata>[0] {
+  if (isComplex(dtype)) return ['real', 'imag'].map((name): [string, h5wasm.Dtype] => [name, typeOf(partDType(dtype))]);
+  const { kind, bytes } = DTYPE_INFO[dtype];
+  return `<${{ int: 'bhiq', float: '..fd', uint: 'BHIQ', bool: 'B', complex: '' }[kind].charAt(Math.log2(bytes))}`;
+}
+
+/** Moves a box between a dataset and the library's memory. The high-level calls would make an object of each pair. */
+function transfer(direction: 'get' | 'set', name: string, { start, lengths }: Box, bytes: Uint8Array): void {
+  const address = library._malloc(bytes.length);
+  if (address === 0) throw new Error('out of memory');
+  library.HEAPU8.set(bytes, address);
+  const box = [lengths.map(BigInt), start.map(BigInt), start.map(() => 1n)] as const;
+  const [count, offset, steps] = lengths.length === 0 ? [null, null, null] : box;
+  const status = library[`${direction}_dataset_data`](file.file_id, `/${name}`, count, offset, steps, BigInt(address));
+  bytes.set(library.HEAPU8.subarray(address, address + bytes.length));
+  library._free(address);
+  if (status < 0) throw new Error('a transfer failed');
+}
+
+const operations = {
+  /** Opens a file for reading, and lists the names at its top. */
+  open(path: string): string[] {
+    file = new h5wasm.File((allowedPath = path), 'r');
+    return file.keys();
+  },
+
+  /** Those of the `wanted` attributes that an object has, as text, and its numbers if it has any. */
+  describe(name: string, wanted: string[]): { attributes: Record<string, string>; dataset?: Dataset } {
+    const found = file.get(name);
+    if (!(found instanceof h5wasm.Dataset || found instanceof h5wasm.Group)) return { attributes: {} };
+    const attributes: Record<string, string> = {};
+    for (const key of wanted) {
+      const attribute = found.attrs[key];
+      if (!attribute || attribute.metadata.size * attribute.metadata.total_size > MAX_ATTRIBUTE_BYTES) continue;
+      attributes[key] = JSON.stringify(attribute.json_value).replace(/["[\]]/g, '');
+    }
+    return { attributes, dataset: found instanceof h5wasm.Dataset ? describeDataset(found) : undefined };
+  },
+
+  /** A box's stored numbers, little-endian. */
+  read(name: string, box: Box, byteLength: number): Uint8Array {
+    const bytes = new Uint8Array(byteLength);
+    transfer('get', name, box, bytes);
+    return bytes;
+  },
+
+  /** Makes a file of one contiguous dataset, of which only the first element is written. */
+  create(path: string, { name, shape, dtype, attributes }: NewDataset, firstElement: Uint8Array): void {
+    // The oldest structures, which the HDF5 in every MATLAB since 7.3 reads.
+    file = new h5wasm.File((allowedPath = path), 'w', { libver: ['earliest', 'v108'] });
+    const lengths = shape.map(BigInt);
+    const metadata = { ...h5wasm.dtype_to_metadata(typeOf(dtype)), shape: lengths, maxshape: lengths };
+    // h5wasm writes all values as it creates a dataset. Given none, it complains and leaves the dataset unwritten.
+    library.create_dataset(file.file_id, `/${name}`, 0n, metadata);
+    diagnostics = '';
+    const dataset = file.get(name) as h5wasm.Dataset;
+    for (const [key, value] of Object.entries(attributes)) {
+      dataset.create_attribute(key, value, [], typeof value === 'string' ? `A${value.length}` : '<i');
+    }
+    transfer('set', name, { start: shape.map(() => 0), lengths: shape.map(() => 1) }, firstElement);
+    file.close();
+  },
+};
+
+/** The innermost cause in the first error stack, whose lines read `#000: FILE line N in FUNCTION(): CAUSE`. */
+function rootCause(): string | undefined {
+  const [, stack = ''] = diagnostics.split('HDF5-DIAG');
+  return [...stack.matchAll(/\(\): (.*)/g)].at(-1)?.[1]?.replace(/[^ -~]/g, '?');
+}
+
+function answer({ operation, args }: Request): Reply {
+  try {
+    const result = (operations[operation] as (...args: unknown[]) => unknown)(...args);
+    return diagnostics === '' ? { result } : { failure: rootCause() ?? 'unknown failure' };
+  } catch (error) {
+    return { failure: rootCause() ?? toError(error).message };
+  }
+}
+
+parentPort?.on('message', (request: Request) => {
+  const reply = answer(request);
+  const moved = 'result' in reply && reply.result instanceof Uint8Array ? [reply.result.buffer as ArrayBuffer] : [];
+  parentPort?.postMessage(reply, moved);
+});

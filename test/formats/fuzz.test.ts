@@ -1,0 +1,115 @@
+// Damaged files must load or be refused as bad: no other error, and no memory beyond what their size could hold.
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { test } from 'node:test';
+import { deflateSync } from 'node:zlib';
+import fc from 'fast-check';
+import { hasCode } from '#lib/core/errors.js';
+import { itemSize } from '#lib/core/dtype.js';
+import { elementCount } from '#lib/core/shape.js';
+import { load, openArray, openWavStream, save } from '#lib/formats/index.js';
+import { scratchFolder } from '../support/environment.js';
+import { chunk, wav } from './wav-samples.js';
+
+const numRuns = Number(process.env.PINLANE_FUZZ_RUNS ?? 150);
+/** Deflate's greatest ratio, times bytes widened to doubles. */
+const MAX_GROWTH = 1032 * 8;
+const folder = scratchFolder();
+
+const edge = fc.constantFrom(0, 1, 2, 8, 14, 15, 0xffff, 0x10001, 0x7ffffff8, 0x80000000, 0xffffffff);
+const word = (value) => Buffer.from(Uint32Array.of(value).buffer);
+const edit = fc.record({
+  at: fc.noBias(fc.nat()),
+  bytes: fc.oneof(
+    fc.uint8Array({ minLength: 1, maxLength: 1 }),
+    edge.map(word),
+    fc.constantFrom('9', '99999999999', ',', '(', "'", '>', '-', ' ').map((text) => Buffer.from(text)),
+  ),
+  kind: fc.constantFrom('overwrite', 'overwrite', 'aligned', 'aligned', 'aligned', 'insert', 'remove', 'cut'),
+});
+
+function mutate(original, { at, bytes, kind }) {
+  const position = (at % (original.length + 1)) & (kind === 'aligned' ? ~3 : ~0);
+  const head = original.subarray(0, position);
+  if (kind === 'cut') return head;
+  const tail = original.subarray(position + (kind === 'insert' ? 0 : bytes.length));
+  return Buffer.concat(kind === 'remove' ? [head, tail] : [head, bytes, tail]);
+}
+
+async function saved(name, options) {
+  const data = Float32Array.from({ length: 12 }, (_, i) => i);
+  await save(join(folder, name), { data, shape: [2, 3], dtype: 'complex64' }, options);
+  return readFileSync(join(folder, name));
+}
+
+async function readEveryWay(bytes) {
+  const path = join(folder, 'mutant');
+  writeFileSync(path, bytes);
+  const ways = [
+    async () => (await load(path)).data.byteLength,
+    async () => {
+      const reader = await openArray(path, { spillFolder: folder });
+      const size = elementCount(reader.shape) * itemSize(reader.dtype);
+      await reader.read(0, new Uint8Array(size)).finally(() => reader.close());
+      return size;
+    },
+    async () => {
+      let size = 0;
+      for await (const block of (await openWavStream(Readable.from([bytes]), 'audio')).blocks) size += block.byteLength;
+      return size;
+    },
+  ];
+  for (const way of ways) {
+    const size = await way().catch((error) => {
+      if (!hasCode(error, 'BAD_FILE', 'UNSUPPORTED') || /too large for one typed array/.test(error.message))
+        throw error;
+      return 0;
+    });
+    assert.ok(size <= bytes.length * MAX_GROWTH);
+  }
+}
+
+const level5 = await saved('a.mat');
+const pcm = Buffer.alloc(24, 0x81);
+const extensible = Buffer.from(
+  Uint16Array.of(0xfffe, 2, 8000, 0, 0, 0, 6, 24, 22, 20, 3, 0, 1, 0, 0, 0, 0, 0, 0, 0).buffer,
+);
+const sizes = Buffer.from(BigUint64Array.of(120n, 24n, 4n).buffer);
+const samples = {
+  '.npy': await saved('a.npy'),
+  'stored .npz': await saved('a.npz'),
+  'deflated .npz': await saved('a.npz', { compress: true }),
+  'MATLAB 4': Buffer.concat([...[10, 1, 3, 1, 2].map(word), Buffer.from('x\0'), pcm]),
+  'MATLAB 5': level5,
+  'MATLAB 7': await saved('a.mat', { compress: true }),
+  WAV: wav(pcm, { before: [chunk('LIST', Buffer.from('odd'))] }),
+  RF64: chunk(
+    'RF64',
+    Buffer.concat([
+      Buffer.from('WAVE'),
+      chunk('ds64', sizes),
+      chunk('fmt ', extensible),
+      chunk('data', pcm, 0xffffffff),
+    ]),
+  ),
+};
+
+function fuzz(name, sample, wrap = (bytes) => bytes) {
+  test(`mutants of ${name} load or are refused`, async () => {
+    writeFileSync(join(folder, 'sound'), wrap(sample));
+    assert.ok((await load(join(folder, 'sound'))).data.length > 0);
+    const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
+    const property = fc.asyncProperty(edits, (chosen) => readEveryWay(wrap(chosen.reduce(mutate, sample))));
+    await fc.assert(property, { seed: 1, numRuns, timeout: 30_000 });
+  });
+}
+
+for (const [name, sample] of Object.entries(samples)) fuzz(name, sample);
+
+// Damage under a valid checksum reaches the parser behind the decompression.
+fuzz('a variable inside MATLAB 7', level5.subarray(128), (matrix) => {
+  const packed = deflateSync(matrix);
+  return Buffer.concat([level5.subarray(0, 128), word(15), word(packed.length), packed]);
+});

@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { createReadStream, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { test } from 'node:test';
+import { load, openArray, openWavStream } from '#lib/formats/index.js';
+import { scratchFolder, withoutPython } from '../support/environment.js';
+import { assertAllRead, assertRefused, python } from './support.js';
+import { chunk, wav } from './wav-samples.js';
+
+const withoutFfmpeg = spawnSync('ffmpeg', ['-version']).status !== 0 && 'needs ffmpeg';
+const shorts = Int16Array.of(-32768, 16384, 0, 8192);
+const shortBytes = Buffer.from(shorts.buffer);
+const scaled = { data: Float32Array.of(-1, 0.5, 0, 0.25), shape: [2, 2], dtype: 'float32' };
+
+function fileOf(bytes) {
+  const path = join(scratchFolder(), 'a.wav');
+  writeFileSync(path, bytes);
+  return path;
+}
+
+async function streamed(input) {
+  const { blocks, channels } = await openWavStream(input, 'the audio');
+  const all = [];
+  for await (const block of blocks) all.push(block);
+  assert.ok(all.every((block) => block.length > 0 && block.length % channels === 0));
+  assert.ok(input.destroyed);
+  return all.length === 0 ? [] : all[0].constructor.from(all.flatMap((block) => [...block]));
+}
+
+test(
+  "ffmpeg's files read as ffmpeg decodes them, also those from a pipe",
+  { skip: withoutPython || withoutFfmpeg },
+  async () => {
+    const { cases } = python(`
+import subprocess
+source = rng.uniform(-1, 1, (50001, 3)).tobytes()
+for codec, dtype, options in [('u8', 'f4', 'a.wav'), ('s16le', 'f4', '-'), ('s24le', 'f4', '-rf64 always -'),
+                              ('s32le', 'f8', '-rf64 always a.wav'), ('f32le', 'f4', '-'), ('f64le', 'f8', 'a.wav')]:
+    run = lambda arguments, data: subprocess.run(f'ffmpeg -v fatal -y {arguments}'.split(), input=data, stdout=subprocess.PIPE, check=True).stdout
+    encode = f'-f f64le -ar 44100 -ac 3 -i - -c:a pcm_{codec}'
+    piped = run(f'{encode} -f wav {options}', source)
+    if piped: open('a.wav', 'wb').write(piped)
+    os.rename('a.wav', codec)
+    decoded = run(f'-f {codec} -ar 44100 -ac 3 -i - -f f64le -', run(f'{encode} -f {codec} -', source))
+    expect(codec, np.frombuffer(decoded).reshape(-1, 3).astype(dtype))`);
+    await assertAllRead(cases);
+    for (const { path, file } of cases) {
+      const { data } = await load(path);
+      const expected = file === 's16le' ? Int16Array.from(data, (value) => value * 32768) : Float32Array.from(data);
+      assert.deepEqual(await streamed(createReadStream(path)), expected);
+    }
+  },
+);
+
+test('a reader gives the rate, and time as the default axis', async () => {
+  const reader = await openArray(fileOf(wav(shortBytes)));
+  await reader.close();
+  assert.deepEqual([reader.format, reader.rate, reader.defaultAxis, reader.shape], ['wav', 8000, 0, [2, 2]]);
+});
+
+test('other chunks are skipped, and the lengths that pipes leave mean "to the end"', async () => {
+  const note = chunk('LIST', Buffer.from('odd'));
+  const unknown = [0xffffffff, 0x7ffff000, 0x80000000].map((size) => ({ size }));
+  for (const options of [{ before: [note], after: [note] }, { size: 0, riffSize: 36 }, ...unknown]) {
+    const bytes = wav(shortBytes, options);
+    assert.deepEqual(await load(fileOf(bytes)), scaled);
+    assert.deepEqual(await streamed(Readable.from([...bytes].map((byte) => Buffer.of(byte)))), shorts);
+  }
+  assert.deepEqual((await load(fileOf(wav(Buffer.alloc(0), { after: [note] })))).shape, [0, 2]);
+});
+
+test('a recording that outgrew its 32-bit length is read to its end', async () => {
+  for (const size of [8, 0x7ffff000]) {
+    const path = fileOf(wav(shortBytes, { size }));
+    truncateSync(path, 44 + 2 ** 32 + 8);
+    const reader = await openArray(path);
+    await reader.close();
+    assert.deepEqual(reader.shape, [2 ** 30 + 2, 2]);
+  }
+});
+
+test('cut, compressed and senseless files are refused', async () => {
+  const read = (options) => load(fileOf(wav(shortBytes, options)));
+  await assertRefused(read({ size: 1000 }), 'BAD_FILE', /cut short/);
+  await assertRefused(read({ codec: 7, bits: 8 }), 'UNSUPPORTED', /mu-law/);
+  await assertRefused(read({ bits: 64 }), 'UNSUPPORTED', /64-bit integer/);
+  await assertRefused(read({ channels: 0 }), 'BAD_FILE', /0 channels/);
+  await assertRefused(streamed(Readable.from([Buffer.from('ID3 and so on')])), 'BAD_FILE', /the audio: it is not WAV/);
+  await assertRefused(streamed(Readable.from([])), 'BAD_FILE', /cut short/);
+  await assertRefused(streamed(createReadStream(join(scratchFolder(), 'none'))), 'IO', /no such file/);
+});
+
+test('a live stream gives frames as they arrive, and ends on close or when its source stops', async () => {
+  const pipe = new PassThrough();
+  pipe.write(wav(shortBytes.subarray(0, 6), { size: 0xffffffff }));
+  const { rate, channels, blocks, close } = await openWavStream(pipe, 'the audio');
+  assert.deepEqual([rate, channels, (await blocks.next()).value], [8000, 2, shorts.slice(0, 2)]);
+  pipe.write(shortBytes.subarray(6));
+  assert.deepEqual((await blocks.next()).value, shorts.slice(2));
+  const waiting = blocks.next();
+  close();
+  assert.ok((await waiting).done);
+  assert.deepEqual(await streamed(Readable.from([wav(shortBytes.subarray(0, 6), { size: 1000 })])), shorts.slice(0, 2));
+});
