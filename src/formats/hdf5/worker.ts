@@ -1,7 +1,5 @@
 // The HDF5 library, on a thread of its own: its calls block, its memory never shrinks, and a damaged file can stop it.
 import { parentPort } from 'node:worker_threads';
-// eslint-disable-next-line @typescript-eslint/ban-ts-comment
-// @ts-ignore A checkout that was installed before h5wasm became a dependency must still build.
 import * as h5wasm from 'h5wasm/node';
 import { DTYPE_INFO, findDType, isComplex, partDType, type DType } from '../../core/dtype.js';
 import { toError } from '../../core/errors.js';
