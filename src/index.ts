@@ -19,7 +19,7 @@ export { fftfreq, fftshift, ifftshift, rfftfreq, type ShiftOptions } from './fft
 export type { Norm } from './fft/steps.js';
 export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transforms.js';
 export type { FftnOptions, FftOptions } from './fft/transforms.js';
-export { load, save } from './formats/index.js';
+export { load, save, type LoadOptions, type SaveOptions } from './formats/index.js';
 export type { MemoryReport } from './memory/ledger.js';
 export type { Policy, Route } from './transfer/policy.js';
 export type { CopyResult } from './transfer/transfer.js';

@@ -30,7 +30,7 @@ export function checkHostBytes(shape: Shape, dtype: DType): number {
   if (bytes <= MAX_HOST_BYTES) return bytes;
   throw unsupported(
     `An array of ${formatShape(shape)} ${dtype} (${formatSize(bytes)}) is too large for one typed array, which holds ` +
-      `${formatSize(MAX_HOST_BYTES)} in this Node. Move it in parts with slice(), or use Node 22 or later.`,
+      `${formatSize(MAX_HOST_BYTES)} in this Node. Work on it in parts, or use Node 22 or later.`,
   );
 }
 

@@ -1,0 +1,14 @@
+// npm run bench -- NAME [options]. Each benchmark measures its peers in the same run, and fails when it misses a target.
+const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
+  fft: () => import('./fft.js'),
+  transfer: () => import('./transfer.js'),
+};
+
+const [name = '', ...args] = process.argv.slice(2);
+const benchmark = BENCHMARKS[name];
+if (benchmark) {
+  await (await benchmark()).run(args);
+} else {
+  console.error(`Usage: npm run bench -- ${Object.keys(BENCHMARKS).join('|')}`);
+  process.exitCode = 2;
+}
