@@ -21,5 +21,12 @@ export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transf
 export type { FftnOptions, FftOptions } from './fft/transforms.js';
 export { load, save, type LoadOptions, type SaveOptions } from './formats/index.js';
 export type { MemoryReport } from './memory/ledger.js';
+export type { RecordingInfo } from './record/contents.js';
+export type { AudioOptions, FrameOptions, PixelLayout, RecordOptions } from './record/options.js';
+export { record } from './record/record.js';
+export { repair, type Repair } from './record/repair.js';
+export type { FrameSource } from './record/source.js';
+export type { Take, TakeStatus } from './record/take.js';
+export { verify, type ScanOptions, type Verification } from './record/verify.js';
 export type { Policy, Route } from './transfer/policy.js';
 export type { CopyResult } from './transfer/transfer.js';

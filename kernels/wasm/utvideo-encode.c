@@ -84,7 +84,8 @@ static void next_row(Rows *rows) {
   rows->current = spare;
 }
 
-__attribute__((noinline)) static void count_row(const uint8_t *symbols, int width, uint32_t (*tally)[SYMBOLS]) {
+__attribute__((noinline))
+static void count_row(const uint8_t *symbols, int width, uint32_t (*tally)[SYMBOLS]) {
   const uint8_t *end = symbols + width, *groups_end = end - width % LANES;
   uint32_t zeros = 0;
   for (; symbols < groups_end; symbols += LANES) {
@@ -142,15 +143,18 @@ static inline void put(BitWriter *writer, uint64_t code, uint32_t length) {
   (writer->words - 1)[writer->bits / 32] = (uint32_t)(writer->recent >> writer->bits % 32);
 }
 
-__attribute__((noinline)) static void pack_row(const uint8_t *symbols, int width, const Codes *table, BitWriter *state) {
+__attribute__((noinline))
+static void pack_row(const uint8_t *symbols, int width, const Codes *table, BitWriter *state) {
   BitWriter writer = *state;
   const uint8_t *end = symbols + width, *groups_end = end - width % LANES;
   uint32_t zeros_length = LANES * table->length[0], zeros_code = 0;
   for (int i = 0; i < LANES; i++) zeros_code = zeros_code << table->length[0] | table->code[0];
   for (; symbols < groups_end; symbols += LANES) {
-    if (zeros_length <= 32 && !wasm_v128_any_true(wasm_v128_load(symbols))) {
-      put(&writer, zeros_code, zeros_length);
-      continue;
+    if (zeros_length <= 32) {
+      for (; symbols < groups_end && !wasm_v128_any_true(wasm_v128_load(symbols)); symbols += LANES) {
+        put(&writer, zeros_code, zeros_length);
+      }
+      if (symbols == groups_end) break;
     }
 #pragma clang loop unroll(full)
     for (int i = 0; i < LANES; i += 2) {

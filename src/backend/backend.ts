@@ -1,7 +1,9 @@
 import type { ElementwiseRunner } from './elementwise.js';
 import type { Fence } from './fence.js';
 import type { FftPlanner } from './fft.js';
+import type { EncoderPlan } from './frame-encoder.js';
 import type { Link } from './link.js';
+import type { FrameFormat } from './utvideo.js';
 
 /** A place in device or host memory. User-space addresses are below 2^53, so a number holds them exactly. */
 export type Address = number;
@@ -89,6 +91,7 @@ export interface Backend {
   /** Loads what elementwise jobs need, so that running one cannot run out of memory. */
   loadElementwise(): ElementwiseRunner;
   readonly planFft: FftPlanner;
+  planEncoder(format: FrameFormat): EncoderPlan;
   compileKernel(source: string, name: string): CompiledKernel;
   /** Called once, when no work is queued. Never throws. */
   close(): void;

@@ -1,7 +1,5 @@
-import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { checkOptions } from '../core/arguments.js';
-import { invalidArgument } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { readBytes } from '../formats/byte-source.js';
 import { badFile } from '../formats/file-errors.js';
@@ -12,6 +10,7 @@ import { Contents, type RecordingInfo } from './contents.js';
 import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Block, type Head } from './matroska/reader.js';
 import { MatroskaWriter, type SideBlock } from './matroska/writer.js';
+import { checkRecordingPath } from './output-check.js';
 import type { ScanOptions } from './verify.js';
 
 export interface Repair extends RecordingInfo {
@@ -89,14 +88,11 @@ async function rewrite(from: OpenFile, to: OpenFile, options: ScanOptions): Prom
  */
 export async function repair(input: string, output: string, options: ScanOptions = {}): Promise<Repair> {
   checkOptions('repair', options, ['onProgress', 'signal']);
-  const target = await findOutputTarget(checkPath(output));
-  const from = await OpenFile.forReading(checkPath(input), options.signal);
+  await checkRecordingPath(output, [checkPath(input)], true);
+  const target = await findOutputTarget(output);
+  const from = await OpenFile.forReading(input, options.signal);
   let to: OpenFile | undefined;
   try {
-    const { dev, ino } = await stat(from.path, { bigint: true });
-    if (target.existing?.dev === dev && target.existing.ino === ino) {
-      throw invalidArgument(`The output ${output} is the same file as the input ${input}. Choose another name.`);
-    }
     to = await createTemporary(dirname(target.path), output);
     const result = await rewrite(from, to, options);
     await publishTemporary(to, target.path);

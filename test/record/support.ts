@@ -1,5 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { record } from 'pinlane';
 import { FrameDecoder } from '#lib/backend/cpu/utvideo/decoder.js';
 import { CpuEncoder } from '#lib/backend/cpu/utvideo/encoder.js';
 import { addressOf } from '#lib/backend/os.js';
@@ -74,7 +76,7 @@ export async function encodeOnCpu(images, cores?) {
   const encode = async ({ rgba }) => {
     const output = Buffer.alloc(maxFrameBytes(format));
     const picture = { top: addressOf(rgba), step: 4 * width, pixelFormat: 'rgba' };
-    return output.subarray(0, await encoder.encode(picture, addressOf(output)));
+    return output.subarray(0, await encoder.encode(picture, addressOf(output)).bytes);
   };
   try {
     return await Promise.all(images.map(encode));
@@ -140,3 +142,32 @@ export const hardPictures = {
   'all alpha values, and colour under alpha 0': () => paint(256, 4, (x, y) => [255 - x, 77 * y, 201, y < 2 ? x : 0]),
   'counts past the length limit': () => skewed(20),
 };
+
+export function corners(width, height) {
+  const colours = [
+    [255, 0, 0, 255],
+    [0, 255, 0, 128],
+    [0, 0, 255, 1],
+    [255, 255, 0, 0],
+  ];
+  return paint(width, height, (x, y) => colours[2 * Number(y >= height / 2) + Number(x >= width / 2)]);
+}
+
+export function upsideDown({ width, height, rgba }) {
+  const rows = Array.from({ length: height }, (_, y) => rgba.subarray(4 * width * y, 4 * width * (y + 1)));
+  return { width, height, rgba: Buffer.concat(rows.reverse()) };
+}
+
+/** Records the sources, and reads the file back. */
+export async function recordFrames(device, { width, height }, sources, options = {}) {
+  const path = newPath();
+  const take = await record(path, { device, width, height, fps: 60, ...options });
+  for (const source of sources) await take.frame(source);
+  return { path, status: await take.close(), ...(await readTake(path)) };
+}
+
+export async function until(holds) {
+  for (const deadline = Date.now() + 30_000; !(await holds()); await sleep(5)) {
+    if (Date.now() > deadline) throw new Error(`It never came true: ${holds}`);
+  }
+}

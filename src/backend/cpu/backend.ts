@@ -6,6 +6,7 @@ import { fillBytes, hostMemory, moveBytes } from '../os.js';
 import { runCpuElementwise } from './elementwise.js';
 import { planCpuFft } from './fft/planner.js';
 import { CpuMemory } from './memory.js';
+import { planCpuEncoder } from './utvideo/encoder.js';
 
 /** The CPU computes on the calling thread, so its queue is always empty. */
 const immediateQueue: Queue = {
@@ -34,6 +35,7 @@ export function openCpuBackend(): Backend {
     copy: moveBytes,
     loadElementwise: () => runCpuElementwise,
     planFft: planCpuFft,
+    planEncoder: planCpuEncoder,
     compileKernel() {
       throw unsupported("CUDA kernels need a GPU, and this device is the CPU. Open 'cuda', or use add, mul and fft.");
     },

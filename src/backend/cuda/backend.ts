@@ -2,6 +2,8 @@ import { PinlaneError } from '../../core/errors.js';
 import type { Address, Backend, CompiledKernel, DeviceInfo } from '../backend.js';
 import type { ElementwiseRunner } from '../elementwise.js';
 import type { FftPlanner } from '../fft.js';
+import type { EncoderPlan } from '../frame-encoder.js';
+import type { FrameFormat } from '../utvideo.js';
 import { Card, describeCard } from './card.js';
 import { loadDriver } from './driver.js';
 import { loadCudaElementwise } from './elementwise.js';
@@ -10,6 +12,7 @@ import { CudaLink } from './link.js';
 import { CudaMemory } from './memory.js';
 import { Stream } from './stream.js';
 import { compileUserKernel } from './user-kernel.js';
+import { planCudaEncoder } from './utvideo/encoder.js';
 
 export class CudaBackend implements Backend {
   readonly kind = 'cuda';
@@ -51,6 +54,10 @@ export class CudaBackend implements Backend {
 
   loadElementwise(): ElementwiseRunner {
     return (this.elementwise ??= loadCudaElementwise(this.compute));
+  }
+
+  planEncoder(format: FrameFormat): EncoderPlan {
+    return planCudaEncoder(this.compute, format);
   }
 
   compileKernel(source: string, name: string): CompiledKernel {

@@ -60,6 +60,7 @@ function packSlices(plan: FramePlan, picture: Picture, output: Address): void {
 }
 
 serve((request) => {
+  if (request === null) return;
   const { picture, output, plan: index } = request as EncodeRequest;
   const plan = plans[index]!;
   countSlices(plan, picture, output);

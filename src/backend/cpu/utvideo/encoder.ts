@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Address } from '../../backend.js';
+import type { EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
 import type { EncodeRequest, EncodeSetup } from './encode-worker.js';
 import { createFramePlan, plannedBytes, type FramePlan } from './frame-plan.js';
@@ -11,8 +12,8 @@ const PIXELS_PER_THREAD = 2 ** 16;
 const FRAMES_AT_ONCE = 2;
 
 /** Encodes frames on all cores, in the order of the calls. */
-export class CpuEncoder {
-  private readonly threads: Thread<EncodeRequest, undefined>[];
+export class CpuEncoder implements FrameEncoder {
+  private readonly threads: Thread<EncodeRequest | null, undefined>[];
   private readonly plans: FramePlan[];
   private readonly planUsers: Promise<unknown>[] = [];
   private frames = 0;
@@ -24,13 +25,17 @@ export class CpuEncoder {
     this.threads = Array.from({ length }, () => new Thread(new URL('./encode-worker.js', import.meta.url), setup));
   }
 
-  /** Resolves to the frame's size. Until it settles, `picture` must not change and `output` holds `maxFrameBytes`. */
-  encode(picture: Picture, output: Address): Promise<number> {
+  async started(): Promise<this> {
+    await this.callAll(null);
+    return this;
+  }
+
+  encode(picture: Picture, output: Address): Encoding {
     const plan = this.frames++ % FRAMES_AT_ONCE;
     const run = (): Promise<number> => this.run({ picture, output, plan });
-    const size = this.planUsers[plan]?.then(run) ?? run();
-    this.planUsers[plan] = size;
-    return size;
+    const bytes = this.planUsers[plan]?.then(run) ?? run();
+    this.planUsers[plan] = bytes;
+    return { bytes };
   }
 
   async close(): Promise<void> {
@@ -40,6 +45,11 @@ export class CpuEncoder {
   private async run(request: EncodeRequest): Promise<number> {
     const plan = this.plans[request.plan]!;
     plan.progress.fill(0);
+    await this.callAll(request);
+    return plannedBytes(plan);
+  }
+
+  private async callAll(request: EncodeRequest | null): Promise<void> {
     try {
       await Promise.all(this.threads.map((thread) => thread.call(request)));
     } catch (error) {
@@ -47,6 +57,9 @@ export class CpuEncoder {
       await this.close();
       throw error;
     }
-    return plannedBytes(plan);
   }
+}
+
+export function planCpuEncoder(format: FrameFormat): EncoderPlan {
+  return { scratchBytes: 0, inPlace: false, textures: undefined, start: () => new CpuEncoder(format).started() };
 }

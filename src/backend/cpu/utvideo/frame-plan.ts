@@ -1,4 +1,4 @@
-import { NO_CODE, planeHeaderBytes, PLANES, SYMBOLS, TRAILER_BYTES, type FrameFormat } from '../../utvideo.js';
+import { planeHeaderBytes, PLANES, SYMBOLS, TRAILER_BYTES, type FrameFormat } from '../../utvideo.js';
 import { codeLengths } from './codes.js';
 
 /** What the threads that encode one frame share. */
@@ -42,9 +42,7 @@ export function completePlan(format: FrameFormat, { counts, lengths, ends, start
     for (let slice = 0; slice < slices; slice++) {
       const first = (slice * PLANES + plane) * SYMBOLS;
       let bits = 0;
-      for (let symbol = 0; symbol < SYMBOLS; symbol++) {
-        if (planeLengths[symbol] !== NO_CODE) bits += counts[first + symbol]! * planeLengths[symbol]!;
-      }
+      for (let symbol = 0; symbol < SYMBOLS; symbol++) bits += counts[first + symbol]! * planeLengths[symbol]!;
       end += 4 * Math.ceil(bits / 32);
       ends[plane * slices + slice] = end;
     }

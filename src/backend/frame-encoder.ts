@@ -1,0 +1,47 @@
+import type { Address } from './backend.js';
+import type { Picture } from './utvideo.js';
+
+/** The most frames that may be on their way through an encoder. */
+export const MAX_ENCODINGS = 1024;
+
+/** A frame on its way through an encoder. */
+export interface Encoding {
+  /** The frame's size. It settles when the encoder no longer touches the picture or the output. */
+  readonly bytes: Promise<number>;
+  /** The same without the event loop, where the device can tell; undefined until then. */
+  peek?(): number | undefined;
+}
+
+export interface FrameEncoder {
+  /** Both lie in device memory, where no queued work but a texture's copy may use them. */
+  encode(picture: Picture, output: Address): Encoding;
+  /** Called once, when every encoding has settled. */
+  close(): Promise<void>;
+}
+
+export interface EncoderMemory {
+  /** `scratchBytes` of device memory. */
+  readonly scratch: Address;
+  /** Host memory for `MAX_ENCODINGS` sizes. */
+  readonly sizes: Uint32Array;
+  readonly sizesArePinned: boolean;
+}
+
+/** Copies OpenGL textures within the GPU. Every call needs the textures' context to be current. */
+export interface TextureImporter {
+  /** Queues a copy of the rows, bottom row first. Returns the reason when the GPU cannot share this texture. */
+  copy(texture: number, target: Address): string | undefined;
+  forget(texture: number): void;
+  forgetAll(): void;
+}
+
+/** How a device encodes Ut Video frames of one size. Making a plan takes nothing from the device. */
+export interface EncoderPlan {
+  readonly scratchBytes: number;
+  /** Whether the output may be written over the picture. */
+  readonly inPlace: boolean;
+  /** Resolves when the first frame will be as quick as any other. */
+  start(memory: EncoderMemory): Promise<FrameEncoder>;
+  /** Undefined where textures can only be read back through the host. */
+  readonly textures: TextureImporter | undefined;
+}

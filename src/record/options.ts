@@ -1,0 +1,118 @@
+import { frameFormat, isCodableSize, type FrameFormat, type PixelFormat } from '../backend/utvideo.js';
+import { checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
+import { invalidArgument } from '../core/errors.js';
+import { parseSize, type Size } from '../core/size.js';
+import type { Device } from '../device/device.js';
+import type { AudioFormat, SampleFormat } from './matroska/tracks.js';
+import { TICKS_A_SECOND } from './timeline.js';
+
+/** How a frame's pixels lie in memory. A take has defaults, which any frame may override. */
+export interface PixelLayout {
+  /** Of bytes and arrays; `'rgba'` by default. Alpha is kept as it is, never premultiplied. */
+  pixelFormat?: PixelFormat;
+  /** Of bytes and arrays: the bytes from one row to the next. By default rows have no padding. */
+  pitch?: number;
+  /** Turns the picture over. Without it, bytes and arrays start with the top row and textures with the bottom one. */
+  flip?: boolean;
+}
+
+export interface FrameOptions extends PixelLayout {
+  /** Seconds from the start of the take, later than the last frame's. By default one period after that frame. */
+  time?: number;
+}
+
+export interface AudioOptions {
+  /** Samples a second. */
+  rate: number;
+  channels: number;
+  /** `'float32'`, the default, keeps both kinds of sample exactly. `'int16'` is half the size and takes only those. */
+  format?: SampleFormat;
+}
+
+export interface RecordOptions extends PixelLayout {
+  /** What encodes the frames. By default the take opens a device of its own, as `open()` does. */
+  device?: Device;
+  width: number;
+  height: number;
+  /** Frames a second: a number, or a fraction such as `'60000/1001'`. */
+  fps: number | string;
+  audio?: AudioOptions;
+  /** What `frame` does when the buffer has no room: `'wait'`, the default, or `'drop'` the frame. */
+  whenFull?: 'wait' | 'drop';
+  /** Device memory for frames that wait. By default two seconds of raw frames, up to 960 MiB. */
+  buffer?: Size;
+}
+
+export interface Settings {
+  readonly format: FrameFormat;
+  readonly fps: number;
+  readonly audio: AudioFormat | undefined;
+  readonly layout: Required<PixelLayout>;
+  readonly whenFull: 'wait' | 'drop';
+  readonly buffer: number | undefined;
+}
+
+export const LAYOUT_OPTIONS = ['pixelFormat', 'pitch', 'flip'] as const;
+const SLOWEST_FPS = 0.001;
+/** ffmpeg's limits. */
+const MAX_CHANNELS = 64;
+const MAX_SAMPLE_RATE = 2 ** 31 - 1;
+
+export function checkFps(given: unknown): number {
+  const fraction = typeof given === 'string' ? /^(\d+(?:\.\d+)?)(?:\/(\d+))?$/.exec(given) : null;
+  const fps = fraction ? Number(fraction[1]) / Number(fraction[2] ?? 1) : given;
+  if (typeof fps === 'number' && fps >= SLOWEST_FPS && fps <= TICKS_A_SECOND) return fps;
+  const range = `from ${SLOWEST_FPS} to ${TICKS_A_SECOND}`;
+  throw invalidArgument(`fps must be a number ${range}, or a fraction such as '60000/1001', not ${show(given)}.`);
+}
+
+export function checkFrameSize(givenWidth: unknown, givenHeight: unknown): FrameFormat {
+  const width = checkInteger('width', givenWidth, 1);
+  const height = checkInteger('height', givenHeight, 1);
+  if (isCodableSize(width, height)) return frameFormat(width, height);
+  throw invalidArgument(`ffmpeg could not read frames of ${width}x${height}. The largest square is 16255x16255.`);
+}
+
+export function checkLayout(given: PixelLayout, defaults: Required<PixelLayout>, width: number): Required<PixelLayout> {
+  const flip: unknown = given.flip ?? defaults.flip;
+  if (typeof flip !== 'boolean') throw invalidArgument(`flip must be true or false, not ${show(flip)}.`);
+  return {
+    pixelFormat: checkChoice('pixelFormat', given.pixelFormat ?? defaults.pixelFormat, ['rgba', 'bgra']),
+    pitch: checkInteger('pitch, in bytes,', given.pitch ?? defaults.pitch, 4 * width),
+    flip,
+  };
+}
+
+function checkAudio(audio: AudioOptions): AudioFormat {
+  checkOptions('audio', audio, ['rate', 'channels', 'format']);
+  const rate = checkInteger('audio.rate', audio.rate, 1);
+  const channels = checkInteger('audio.channels', audio.channels, 1);
+  if (channels > MAX_CHANNELS || rate > MAX_SAMPLE_RATE) {
+    throw invalidArgument(
+      `ffmpeg could not read ${channels} channels at ${rate} Hz. Use at most ${MAX_CHANNELS}, at a usual rate.`,
+    );
+  }
+  return { rate, channels, format: checkChoice('audio.format', audio.format ?? 'float32', ['int16', 'float32']) };
+}
+
+export function checkSettings(options: RecordOptions): Settings {
+  checkOptions('record', options, [
+    'device',
+    'width',
+    'height',
+    'fps',
+    'audio',
+    ...LAYOUT_OPTIONS,
+    'whenFull',
+    'buffer',
+  ]);
+  const format = checkFrameSize(options.width, options.height);
+  return {
+    format,
+    fps: checkFps(options.fps),
+    audio: options.audio === undefined ? undefined : checkAudio(options.audio),
+    layout: checkLayout(options, { pixelFormat: 'rgba', pitch: 4 * format.width, flip: false }, format.width),
+    whenFull: checkChoice('whenFull', options.whenFull ?? 'wait', ['wait', 'drop']),
+    buffer: options.buffer === undefined ? undefined : parseSize('buffer', options.buffer),
+  };
+}

@@ -1,0 +1,78 @@
+import type { Writable } from 'node:stream';
+import { allEnded } from '../backend/fence.js';
+import type { FrameEncoder } from '../backend/frame-encoder.js';
+import { show } from '../core/arguments.js';
+import { invalidArgument } from '../core/errors.js';
+import { engineOf, open, type Device } from '../device/device.js';
+import { checkPath } from '../formats/open-file.js';
+import type { LinkModel } from './intake.js';
+import { checkSettings, type RecordOptions, type Settings } from './options.js';
+import { Rings } from './rings.js';
+import { openSink } from './sink.js';
+import { Take } from './take.js';
+import { Textures } from './textures.js';
+
+function checkOutput(output: unknown): string | Writable {
+  if (typeof output === 'string') return checkPath(output);
+  if ((output as Partial<Writable> | null | undefined)?.writable === true) return output as Writable;
+  throw invalidArgument(`record writes to a path or to an open Writable stream, not ${show(output)}.`);
+}
+
+/** The output is opened last, so that a file which is there already survives any other failure. */
+function start(
+  output: string | Writable,
+  settings: Settings,
+  device: Device,
+  ownsDevice: boolean,
+  link: LinkModel,
+): Promise<Take> {
+  const engine = engineOf('record', device);
+  const plan = engine.backend.planEncoder(settings.format);
+  const rings = new Rings(engine, settings, plan);
+  let encoder: FrameEncoder | undefined;
+
+  async function release(): Promise<void> {
+    await encoder?.close();
+    rings.release();
+    engine.onClose.delete(closeWithDevice);
+    if (ownsDevice) await device.close();
+  }
+  async function closeWithDevice(): Promise<void> {
+    await (await started).close();
+  }
+  async function startParts(): Promise<Take> {
+    await allEnded(rings.block.usage.pending());
+    encoder = await plan.start(rings.encoderMemory);
+    const textures = new Textures(engine, settings.format, plan.textures);
+    return new Take({ settings, plan, encoder, rings, textures, link, release, sink: await openSink(output) });
+  }
+
+  const started = startParts().catch(async (error: unknown) => {
+    await release();
+    throw error;
+  });
+  engine.onClose.add(closeWithDevice);
+  return started;
+}
+
+/** `record`, over a link that may be modelled. */
+export async function recordOver(link: LinkModel, output: string | Writable, options: RecordOptions): Promise<Take> {
+  const checked = checkOutput(output);
+  const settings = checkSettings(options);
+  const ownsDevice = options.device === undefined;
+  const device = options.device ?? (await open());
+  try {
+    return await start(checked, settings, device, ownsDevice, link);
+  } catch (error) {
+    if (ownsDevice) await device.close();
+    throw error;
+  }
+}
+
+/**
+ * Starts a lossless recording: Ut Video with alpha, and PCM sound, in Matroska. A file is written in place, replacing
+ * one of that name, and plays at every instant. A stream is ended when the take is. Closing the device closes the take.
+ */
+export function record(output: string | Writable, options: RecordOptions): Promise<Take> {
+  return recordOver((_, download) => download, output, options);
+}
