@@ -4,6 +4,7 @@ import { clamp, formatSize } from '../core/size.js';
 import { open, type Device } from '../device/device.js';
 import { fft, ifft } from '../fft/transforms.js';
 import type { MemoryReport } from '../memory/ledger.js';
+import { describeDemoRecording, recordDemo } from './demo-recording.js';
 import { addCommand, deviceOption, type CommonFlags } from './options.js';
 import { formatSeconds, formatTable, ledgerCells, printJson } from './output.js';
 
@@ -72,8 +73,9 @@ async function run(flags: CommonFlags): Promise<void> {
   await tour(device, samples.subarray(0, elementCount(SLAB)), [1, ...SLAB]);
   const { stages, error } = await tour(device, samples, shape);
   const { peak } = device.memory();
+  const recording = await recordDemo(device);
   if (flags.json) {
-    printJson({ device: device.id, name: device.name, shape, stages, peak, error });
+    printJson({ device: device.id, name: device.name, shape, stages, peak, error, recording });
     return;
   }
   const rows = stages.map(({ step, seconds, memory }) => [
@@ -86,6 +88,7 @@ async function run(flags: CommonFlags): Promise<void> {
   console.log(formatTable([['after', 'first run', ...FIELDS], ...rows]));
   console.log(`\nPeak ${formatSize(peak)}, for a complex result of ${formatSize(2 * samples.byteLength)}.`);
   console.log(`Round-trip error ${error.toExponential(1)}.`);
+  console.log(`\n${describeDemoRecording(recording)}`);
 }
 
 export function addDemoCommand(program: Command): void {

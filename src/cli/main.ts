@@ -6,6 +6,9 @@ import { addDemoCommand } from './demo.js';
 import { addFftCommand } from './fft.js';
 import { addMemoryCommand } from './memory.js';
 import { printJson } from './output.js';
+import { addRecordCommand } from './record.js';
+import { addRepairCommand } from './repair.js';
+import { addVerifyCommand } from './verify.js';
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -20,7 +23,15 @@ const program = new Command('pinlane')
   .showHelpAfterError('Run it with --help for the options and an example.')
   .addHelpText('after', '\nExample:\n  pinlane fft signal.npy -o spectrum.npy')
   .exitOverride();
-for (const add of [addDemoCommand, addFftCommand, addMemoryCommand]) add(program);
+for (const add of [
+  addDemoCommand,
+  addFftCommand,
+  addMemoryCommand,
+  addRecordCommand,
+  addVerifyCommand,
+  addRepairCommand,
+])
+  add(program);
 
 let wantsJson = false;
 program.hook('preAction', (_, command) => void (wantsJson = command.opts()['json'] === true));

@@ -1,0 +1,164 @@
+import { createWriteStream } from 'node:fs';
+import { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
+import { isatty } from 'node:tty';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { FrameFormat, PixelFormat } from '../backend/utvideo.js';
+import { PinlaneError } from '../core/errors.js';
+import { formatSize } from '../core/size.js';
+import { open, type Device } from '../device/device.js';
+import { checkFps, checkFrameSize } from '../record/options.js';
+import { checkRecordingPath, isPipeOrDevice } from '../record/output-check.js';
+import { readFrames, type FrameReader } from '../record/raw-frames.js';
+import { record } from '../record/record.js';
+import type { Take, TakeStatus } from '../record/take.js';
+import { WavFeed } from '../record/wav-feed.js';
+import { catchInterrupt } from './interrupt.js';
+import { addCommand, deviceOption, parserOf, parseSizeFlag, type CommonFlags } from './options.js';
+import { printJson } from './output.js';
+import { showTake } from './status-line.js';
+
+interface Flags extends CommonFlags {
+  output: string;
+  size: FrameFormat;
+  fps: number;
+  audio?: string;
+  pixelFormat?: PixelFormat;
+  flip?: boolean;
+  drop?: boolean;
+  buffer?: number;
+  force?: boolean;
+}
+
+const [STDIN, STDOUT] = [0, 1];
+
+const parseFrameSize = parserOf((text) => {
+  const size = /^(\d+)x(\d+)$/i.exec(text);
+  if (size) return checkFrameSize(Number(size[1]), Number(size[2]));
+  throw new InvalidArgumentError('It must be WIDTHxHEIGHT, such as 1920x1080.');
+});
+
+async function checkUsage({ output, audio, json, force = false }: Flags, command: Command): Promise<void> {
+  if (isatty(STDIN)) command.error('error: record reads raw frames from standard input. Pipe them in.');
+  if (output === '-' && json) command.error('error: -o - and --json cannot both have standard output.');
+  if (output === '-' && isatty(STDOUT)) command.error('error: -o - would write the recording to the terminal.');
+  if (output === '-' || (await isPipeOrDevice(output))) return;
+  await checkRecordingPath(output, ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force);
+}
+
+/** Where standard output is a file, `process.stdout` would block the event loop on every write. */
+function standardOutput(): Writable {
+  const stdout: Writable = process.stdout;
+  return stdout instanceof Socket ? stdout : createWriteStream('', { fd: STDOUT, autoClose: false });
+}
+
+/** Records the frame in `pixels` and all that follow. Returns the bytes of a last frame that was not whole. */
+async function pump(
+  take: Take,
+  reader: FrameReader,
+  pixels: Uint8Array,
+  fps: number,
+  sound?: WavFeed,
+): Promise<number> {
+  for (;;) {
+    await sound?.feed(take, take.status.seconds + 1 / fps);
+    await take.frame(pixels);
+    const bytes = await reader.next();
+    if (bytes === pixels.length) continue;
+    await sound?.finish(take, take.status.seconds);
+    return bytes;
+  }
+}
+
+function cutFrame(bytes: number, { width, height }: FrameFormat): string {
+  return `The input ended ${bytes} bytes into a frame of ${4 * width * height}. Check that its frames are ${width}x${height} RGBA.`;
+}
+
+function report(
+  flags: Flags,
+  device: Device,
+  status: TakeStatus,
+  ended: 'end of input' | 'cut frame' | 'interrupt',
+): void {
+  const { output, size, fps, json } = flags;
+  const { frames, seconds, bytes, ratio, dropped } = status;
+  const summary =
+    `${ended === 'interrupt' ? 'Interrupted. ' : ''}Wrote ${output === '-' ? 'standard output' : output} on ${device.id}: ` +
+    `${frames} frames, ${seconds.toFixed(3)} s, ${formatSize(bytes)}, ratio ${ratio.toFixed(2)}, ${dropped} dropped.`;
+  if (json) printJson({ output, device: device.id, width: size.width, height: size.height, fps, ...status, ended });
+  else if (output === '-') console.error(summary);
+  else console.log(summary);
+}
+
+async function recordInput(flags: Flags, device: Device, sound: WavFeed | undefined): Promise<void> {
+  const { output, size, fps, pixelFormat, flip, buffer } = flags;
+  const { width, height } = size;
+  using pixels = device.allocHost(4 * width * height, 'uint8');
+  using reader = readFrames(STDIN, 'standard input', pixels.data);
+  using interrupt = catchInterrupt();
+  interrupt.signal.addEventListener('abort', () => reader[Symbol.dispose]());
+
+  // Until a frame has come, a file that is to be replaced stays as it is.
+  const firstBytes = await reader.next();
+  if (firstBytes < pixels.data.length) {
+    const cause =
+      firstBytes > 0 && !interrupt.signal.aborted ? cutFrame(firstBytes, size) : 'No frame came on standard input.';
+    throw new PinlaneError('BAD_FILE', `${cause} Nothing was written.`);
+  }
+  const target = output === '-' ? standardOutput() : output;
+  const whenFull = flags.drop ? 'drop' : 'wait';
+  const take = await record(target, {
+    device,
+    width,
+    height,
+    fps,
+    audio: sound?.options,
+    pixelFormat,
+    flip,
+    whenFull,
+    buffer,
+  });
+  const shown = showTake(take);
+  const cutBytes = await pump(take, reader, pixels.data, fps, sound).finally(() =>
+    take.close().finally(() => shown[Symbol.dispose]()),
+  );
+
+  const { status } = take;
+  const ended = interrupt.signal.aborted ? 'interrupt' : cutBytes > 0 ? 'cut frame' : 'end of input';
+  report(flags, device, status, ended);
+  if (sound && ended === 'end of input') warnOfUnequalLengths(sound, status.seconds, fps);
+  if (ended !== 'cut frame') return;
+  console.error(`error: ${cutFrame(cutBytes, size)} The frames before it are saved.`);
+  process.exitCode = 1;
+}
+
+function warnOfUnequalLengths(sound: WavFeed, seconds: number, fps: number): void {
+  if (sound.hasMore) console.error('warning: The sound goes on past the last frame, and was cut there.');
+  if (sound.seconds < seconds - 1 / fps)
+    console.error(`warning: The sound ends early, at ${sound.seconds.toFixed(3)} s.`);
+}
+
+async function run(flags: Flags, command: Command): Promise<void> {
+  await checkUsage(flags, command);
+  using sound = flags.audio === undefined ? undefined : await WavFeed.open(flags.audio);
+  await using device = await open(flags.device);
+  await recordInput(flags, device, sound);
+}
+
+export function addRecordCommand(program: Command): void {
+  const example = 'ffmpeg -i in.mov -f rawvideo -pix_fmt rgba - | pinlane record -o take.mkv --size 1920x1080 --fps 60';
+  addCommand(program, 'record', 'record raw frames from standard input, losslessly', example)
+    .requiredOption('-o, --output <file>', 'a .mkv file, or - for standard output')
+    .requiredOption('--size <WxH>', 'of each frame, in pixels', parseFrameSize)
+    .requiredOption('--fps <rate>', 'frames a second, such as 60 or 60000/1001', parserOf(checkFps))
+    .option('--audio <file>', 'sound from a WAV file or pipe')
+    .addOption(
+      new Option('--pixel-format <format>', 'the order of the bytes (default: rgba)').choices(['rgba', 'bgra']),
+    )
+    .option('--flip', 'the bottom row comes first')
+    .option('--drop', 'drop frames while the buffer is full, instead of waiting')
+    .option('--buffer <size>', 'device memory for frames that wait, such as 512MiB', parseSizeFlag)
+    .addOption(deviceOption())
+    .option('--force', 'replace an existing output')
+    .action(run);
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { formatSize } from '../core/size.js';
+import { verify } from '../record/verify.js';
+import { addCommand, type CommonFlags } from './options.js';
+import { printJson } from './output.js';
+import { describeRecording, scanWithProgress } from './scan.js';
+
+async function run(input: string, { json }: CommonFlags): Promise<void> {
+  const result = await scanWithProgress((options) => verify(input, options));
+  const { ok, problems, damagedFrames, closed, cutBytes } = result;
+  const verdict = ok ? 'Every frame decodes.' : `It is damaged; ${damagedFrames} of its frames do not decode.`;
+  if (json) printJson({ input, ...result });
+  else console.log(`${input}: ${describeRecording(result)}. ${verdict}`);
+  for (const problem of problems) console.error(`error: ${problem}`);
+  if (!closed) {
+    const cut = cutBytes > 0 ? `, and its last ${formatSize(cutBytes)} are part of a frame` : '';
+    console.error(`warning: It was never closed, so it has no index or duration${cut}. pinlane repair finishes it.`);
+  }
+  if (!ok) process.exitCode = 1;
+}
+
+export function addVerifyCommand(program: Command): void {
+  addCommand(program, 'verify', 'decode and check every frame of a recording', 'pinlane verify take.mkv')
+    .argument('<input>', 'a recording')
+    .action(run);
+}
