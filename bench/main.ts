@@ -2,6 +2,8 @@
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
   fft: () => import('./fft.js'),
   record: () => import('./record.js'),
+  kernels: () => import('./kernels.js'),
+  soak: () => import('./soak.js'),
   transfer: () => import('./transfer.js'),
 };
 

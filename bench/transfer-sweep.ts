@@ -18,14 +18,16 @@ function isValid(policy: Policy, target: Memory, source: Memory): boolean {
   }
 }
 
-/** Medians by policy. The policies take turns in short runs, so that drift hits them alike. */
+/** Medians by policy. The policies take turns in short runs and in rotating order, so that drift hits them alike. */
 async function race(policies: Policy[], sides: (policy: Policy) => [Memory, Memory], bytes: number): Promise<number[]> {
   const samples = policies.map((): number[] => []);
-  const repeats = clamp(Math.floor((256 * MiB) / bytes), 2, 20);
-  for (let turn = 0; turn < 5; turn++) {
-    for (const [index, policy] of policies.entries()) {
+  const turns = clamp(Math.floor((512 * MiB) / bytes), 4, 32);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const offset of policies.keys()) {
+      const index = (turn + offset) % policies.length;
+      const policy = policies[index]!;
       const [target, source] = sides(policy);
-      for (let repeat = 0; repeat < repeats; repeat++)
+      for (let repeat = 0; repeat < 3; repeat++)
         samples[index]!.push(await secondsOf(() => copy(target, source, { policy })));
     }
   }

@@ -15,6 +15,7 @@ export type { Kernel, KernelArgument, LaunchOptions } from './device/kernel.js';
 export type { ConsumeOptions } from './device/operation.js';
 export type { Scalar } from './device/promotion.js';
 export type { ArrayInfo } from './device/views.js';
+export { filter, type FilterOptions } from './fft/filter.js';
 export { fftfreq, fftshift, ifftshift, rfftfreq, type ShiftOptions } from './fft/frequencies.js';
 export type { Norm } from './fft/steps.js';
 export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transforms.js';

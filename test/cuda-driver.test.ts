@@ -110,14 +110,14 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     assert.equal(double.callCount('cuMemCreate'), 0);
   });
 
-  test('without cuFFT our own kernels work, and other lengths say how to get it', async () => {
+  test('without cuFFT, a length that it would do faster says so once, and how to get it', async () => {
     const [device] = await openCards();
     process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
     try {
-      assert.equal((await valuesOf(fft(add(device.zeros([64, 3]), 1), { axis: 0 })))[0], 64);
-      const array = device.zeros([100]);
-      assert.throws(() => fft(array, { consume: true }), { code: 'UNSUPPORTED', message: /needs cuFFT.*pip install/ });
-      assert.equal((await valuesOf(array)).length, 100);
+      const ofOnes = async (n) => Math.round((await valuesOf(fft(add(device.zeros([n]), 1))))[0]);
+      assert.deepEqual(await warningsOf(async () => assert.equal(await ofOnes(64), 64)), []);
+      const warnings = await warningsOf(async () => assert.deepEqual([await ofOnes(100), await ofOnes(30)], [100, 30]));
+      assert.match(warnings.join('\n'), /^Length 100 takes a slower path without cuFFT.*pip install.*$/);
     } finally {
       process.env.PINLANE_CUFFT_LIBRARY = double.library;
     }
@@ -273,7 +273,8 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
       for (const size of [4, 80, 22]) device.empty([size * MiB], 'uint8').dispose();
       await device.trim();
     },
-    'staged copies': async ([device]) => (await device.upload(new Uint8Array(1_100_000))).download(),
+    'staged copies': async ([device]) =>
+      (await device.upload(new Uint8Array(1_100_000), { policy: 'staged' })).download(undefined, { policy: 'staged' }),
     'pinned copies': async ([device]) => {
       using host = device.allocHost([100]);
       using combined = device.allocHost([100], 'float32', { writeCombined: true });

@@ -31,8 +31,15 @@ class CuPy:
     def empty(self, count):
         return self.cupy.empty(count, np.float32)
 
-    def random(self, shape):
-        return self.cupy.random.random(shape, np.float32)
+    def random(self, shape, dtype):
+        return self.cupy.random.random(shape, np.float32).astype(dtype)
+
+    def along(self, axis):
+        return {"axis": axis}
+
+    def drop_caches(self):
+        self.cupy.fft.config.get_plan_cache().clear()
+        self.cupy.get_default_memory_pool().free_all_blocks()
 
     def free_bytes(self):
         return self.cupy.cuda.runtime.memGetInfo()[0]
@@ -63,8 +70,15 @@ class PyTorch:
     def empty(self, count):
         return self.torch.empty(count, device="cuda")
 
-    def random(self, shape):
-        return self.torch.rand(shape, device="cuda")
+    def random(self, shape, dtype):
+        return self.torch.rand(shape, dtype=getattr(self.torch, dtype), device="cuda")
+
+    def along(self, axis):
+        return {"dim": axis}
+
+    def drop_caches(self):
+        self.torch.backends.cuda.cufft_plan_cache.clear()
+        self.torch.cuda.empty_cache()
 
     def free_bytes(self):
         return self.torch.cuda.mem_get_info()[0]

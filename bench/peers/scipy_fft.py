@@ -1,4 +1,4 @@
-"""usage: scipy_fft.py time LENGTH... | error INPUT.npy RESULT.npy"""
+"""usage: scipy_fft.py LENGTH..."""
 import json
 import sys
 import time
@@ -6,14 +6,10 @@ import time
 import numpy as np
 import scipy.fft
 
-if sys.argv[1] == "time":
-    values = np.random.default_rng(0).random(tuple(map(int, sys.argv[2:])), np.float32)
-    samples = []
-    for _ in range(9):
-        started = time.perf_counter()
-        scipy.fft.ifft(scipy.fft.fft(values, workers=1), workers=1, overwrite_x=True)
-        samples.append(time.perf_counter() - started)
-    print(json.dumps(float(np.median(samples[2:]))))
-else:
-    expected = scipy.fft.fft(np.load(sys.argv[2]).astype(np.longdouble))
-    print(json.dumps(float(np.linalg.norm(np.load(sys.argv[3]) - expected) / np.linalg.norm(expected))))
+values = np.random.default_rng(0).random(tuple(map(int, sys.argv[1:])), np.float32)
+samples = []
+for _ in range(9):
+    started = time.perf_counter()
+    scipy.fft.ifft(scipy.fft.fft(values, workers=1), workers=1, overwrite_x=True)
+    samples.append(time.perf_counter() - started)
+print(json.dumps(float(np.median(samples[2:]))))

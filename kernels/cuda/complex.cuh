@@ -36,3 +36,16 @@ template <typename Real>
 INLINE Complex<Real> times_i(Complex<Real> a) {
   return {-a.im, a.re};
 }
+
+// exp(pi i numerator / denominator)
+INLINE Complex<float> half_turns(float numerator, float denominator) {
+  Complex<float> turn;
+  sincospif(numerator / denominator, &turn.im, &turn.re);
+  return turn;
+}
+
+INLINE Complex<double> half_turns(double numerator, double denominator) {
+  Complex<double> turn;
+  sincospi(numerator / denominator, &turn.im, &turn.re);
+  return turn;
+}

@@ -33,19 +33,6 @@ INLINE Line locate(const TileJob& job, long long line_in_tile) {
   return {outer * job.length * step + ((long long)line - outer * job.inner), step};
 }
 
-// exp(pi i numerator / denominator)
-INLINE Complex<float> half_turns(float numerator, float denominator) {
-  Complex<float> turn;
-  sincospif(numerator / denominator, &turn.im, &turn.re);
-  return turn;
-}
-
-INLINE Complex<double> half_turns(double numerator, double denominator) {
-  Complex<double> turn;
-  sincospi(numerator / denominator, &turn.im, &turn.re);
-  return turn;
-}
-
 template <typename Real>
 struct Tiles {
   typedef Complex<Real> Value;

@@ -21,7 +21,10 @@ export interface Lines {
   readonly planar: boolean;
 }
 
-/** What a plan is made for. A plan runs any job whose problem gives the same `key`. */
+/**
+ * What a plan is made for. A plan runs any job whose problem gives the same `key`. Where lines change size, a job may
+ * have another `outer`.
+ */
 export interface FftProblem {
   readonly kind: FftKind;
   readonly precision: Precision;
@@ -29,6 +32,13 @@ export interface FftProblem {
   readonly outer: number;
   readonly inner: number;
   readonly sourceDType: DType;
+  readonly sourceLength: number;
+}
+
+/** One gain for each bin, side by side. */
+export interface FilterResponse {
+  readonly address: Address;
+  readonly dtype: DType;
 }
 
 /**
@@ -46,6 +56,8 @@ export interface FftJob {
   readonly inverse: boolean;
   /** Multiplies each result. */
   readonly scale: number;
+  /** For a `filtering` plan only. */
+  readonly response?: FilterResponse;
 }
 
 export interface FftPlan {
@@ -65,7 +77,11 @@ export interface FftRecipe {
   /** Bytes of the device's shared workspace that each run uses. */
   readonly borrowedBytes: number;
   create(): FftPlan;
+  /** A plan for the problem's lines that also works when both sides start at one address and differ in line size. */
+  readonly resizing?: () => FftRecipe;
+  /** A plan that goes on to multiply by the job's `response` and transform back. Its target is like its source. */
+  readonly filtering?: (() => FftRecipe) | undefined;
 }
 
-/** Picks a plan whose scratch stays near `scratchLimit`, or is that of one line where that is more. */
+/** Picks a plan whose scratch stays within a small multiple of `scratchLimit`, or is that of one line. */
 export type FftPlanner = (problem: FftProblem, scratchLimit: number) => FftRecipe;

@@ -1,6 +1,6 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
 import type { Address } from '../backend/backend.js';
-import type { FftJob } from '../backend/fft.js';
+import type { FftJob, FftRecipe, FilterResponse } from '../backend/fft.js';
 import { itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
 import { elementwisePass, unaryPlan, type ElementwisePlan } from '../device/elementwise-pass.js';
@@ -22,16 +22,24 @@ function slabBytes({ inner }: Step, { length, dtype }: Step['source']): number {
 interface TransformPass {
   /** How many slabs one call of the transform usually gets. */
   readonly slabsAtOnce: number;
+  /** By default the back end's own choice. */
+  readonly recipe?: FftRecipe;
+  readonly response?: FilterResponse;
   readonly planar?: 'source' | 'target';
   readonly ownScratchBytes?: number;
   readonly targetBytes?: number;
   drive(transform: Transform, source: Address, target: Address, ownScratch: Address): void;
 }
 
+function recipeFor(engine: Engine, step: Step, outer: number, scratchLimit: number): FftRecipe {
+  const { kind, precision, n, inner, source } = step;
+  const problem = { kind, precision, n, outer, inner, sourceDType: source.dtype, sourceLength: source.length };
+  return engine.backend.planFft(problem, scratchLimit);
+}
+
 function transformPass(engine: Engine, step: Step, scratchLimit: number, pass: TransformPass): Pass {
-  const { kind, precision, n, inner, inverse, scale } = step;
-  const problem = { kind, precision, n, outer: pass.slabsAtOnce, inner, sourceDType: step.source.dtype };
-  const recipe = engine.backend.planFft(problem, scratchLimit);
+  const { inner, inverse, scale } = step;
+  const { recipe = recipeFor(engine, step, pass.slabsAtOnce, scratchLimit), response } = pass;
   const lease = PlanCache.of(engine).lease(recipe);
   const ownScratchAt = roundUp(recipe.borrowedBytes, SCRATCH_ALIGNMENT);
   const lines = (side: 'source' | 'target', address: Address): FftJob['source'] => ({
@@ -46,7 +54,7 @@ function transformPass(engine: Engine, step: Step, scratchLimit: number, pass: T
     run(source, target, scratch) {
       const transform: Transform = (from, to, outer) =>
         lease.plan.run(
-          { source: lines('source', from), target: lines('target', to), outer, inner, inverse, scale },
+          { source: lines('source', from), target: lines('target', to), outer, inner, inverse, scale, response },
           scratch,
         );
       pass.drive(transform, source, target, scratch + ownScratchAt);
@@ -66,8 +74,16 @@ function slabBySlab(engine: Engine, step: Step, scratchLimit: number): Transform
     targetUnit: slabBytes(step, step.target),
   };
   const scratchUnits = scratchUnitsFor(rewrite, scratchLimit);
+  const slabsAtOnce = goesInWaves(rewrite) ? Math.ceil(step.outer / 2) : scratchUnits;
+  const recipe = recipeFor(engine, step, slabsAtOnce, scratchLimit);
+  if (recipe.resizing && !goesInWaves(rewrite)) {
+    // Without waves nearly all of the input would be set aside first, which is a second pass over it.
+    const resizing = recipeFor(engine, step, step.outer, scratchLimit).resizing!();
+    if (resizing.borrowedBytes <= scratchLimit) return { ...allAtOnce(step), recipe: resizing };
+  }
   return {
-    slabsAtOnce: goesInWaves(rewrite) ? Math.ceil(step.outer / 2) : scratchUnits,
+    slabsAtOnce,
+    recipe,
     ownScratchBytes: scratchUnits * rewrite.sourceUnit,
     drive: (transform, source, target, scratch) =>
       rewriteInPlace(engine.backend, rewrite, scratchUnits, { source, target, scratch }, (from, to, { count }) =>
@@ -135,4 +151,16 @@ export function passesOf(engine: Engine, step: Step, inPlace: boolean, scratchLi
   if (!inPlace || linesStayPut) return [transformPass(engine, step, scratchLimit, allAtOnce(step))];
   if (inner > 1 && slabBytes(step, source) > scratchLimit) return lineByLine(engine, step, scratchLimit);
   return [transformPass(engine, step, scratchLimit, slabBySlab(engine, step, scratchLimit))];
+}
+
+/** The forward `step`, a product and the way back as one pass, where the back end has that. */
+export function onePassFilter(
+  engine: Engine,
+  step: Step,
+  response: FilterResponse,
+  scratchLimit: number,
+): Pass | undefined {
+  const recipe = recipeFor(engine, step, step.outer, scratchLimit).filtering?.();
+  const roundTrip = { ...step, target: step.source, scale: 1 / step.n };
+  return recipe && transformPass(engine, roundTrip, scratchLimit, { ...allAtOnce(step), recipe, response });
 }

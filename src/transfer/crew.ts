@@ -13,6 +13,9 @@ const cores = availableParallelism();
 /** One core stays with the event loop where there are enough. */
 export const CREW_SIZE = Math.min(MOST_THREADS, cores > 2 ? cores - 1 : cores);
 
+/** The calling thread prefers the lane of the last worker, which small jobs do not wake. */
+const CALLER = CREW_SIZE - 1;
+
 const workers: Worker[] = [];
 const ready = new Int32Array(new SharedArrayBuffer(4 * CREW_SIZE));
 let cannotHire = false;
@@ -49,7 +52,7 @@ export class CrewRun implements Fence {
     this.job = { ...work, state: new Int32Array(threads > 0 ? new SharedArrayBuffer(bytes) : new ArrayBuffer(bytes)) };
     this.units = unitCount(this.job);
     if (threads === 0) {
-      while (workOn(this.job, 0) !== 'exhausted');
+      while (workOn(this.job, CALLER) !== 'exhausted');
       return;
     }
     const wanted = Math.min(threads, this.units, CREW_SIZE);
@@ -70,12 +73,18 @@ export class CrewRun implements Fence {
 
   poll(): boolean {
     // Until a worker is up, and for good if none ever is, the job moves on by a unit each time it is looked at.
-    if (this.threads > 0 && !this.done && Atomics.load(ready, 0) === 0) workOn(this.job, CREW_SIZE);
+    if (this.threads > 0 && !this.done && Atomics.load(ready, 0) === 0) workOn(this.job, CALLER);
     return this.done;
   }
 
+  /** Works on the calling thread until no unit is left to take. */
+  help(): this {
+    while (workOn(this.job, CALLER) === 'worked');
+    return this;
+  }
+
   wait(): void {
-    while (!this.done) if (workOn(this.job, CREW_SIZE) !== 'worked') napOn(this.job, 0.2);
+    while (!this.help().done) napOn(this.job, 0.2);
   }
 
   /** Units that have begun still finish. */

@@ -13,10 +13,12 @@ import { Task } from './task.js';
 
 /** Up to these sizes the calling thread copies: that takes a millisecond at most, and less than waking a worker. */
 const CALLER_MOVES_UP_TO = 4 * MiB;
-const CALLER_STAGES_UP_TO = 256 * KiB;
+const CALLER_STAGES_UP_TO = MiB;
 const CALLER_DRIVES_UP_TO = 2 * MiB;
+/** Workers take a tenth of a millisecond to wake, so up to this size the calling thread begins without them. */
+const CALLER_HELPS_UP_TO = 16 * MiB;
 /** A unit is what a thread does between looks at its other jobs and at a cancellation. */
-const SMALLEST_UNIT = 256 * KiB;
+const SMALLEST_UNIT = 512 * KiB;
 const LARGEST_UNIT = 8 * MiB;
 
 function unitBytesFor(bytes: number, threads: number): number {
@@ -35,9 +37,12 @@ function onCrew(copy: Copy, blockers: Fence[], threads: number, method: () => Me
     if (resizable.some(({ byteLength }, index) => byteLength < lengths[index]!)) {
       throw invalidArgument('A resizable buffer shrank before its copy began. Await the copy before resizing it.');
     }
-    const unitBytes = threads > 0 ? unitBytesFor(bytes, threads) : bytes;
+    const helps = bytes <= CALLER_HELPS_UP_TO && threads > 1;
+    const unitBytes = threads === 0 ? bytes : helps ? SMALLEST_UNIT : unitBytesFor(bytes, threads);
     const work = { method: method(), target: target.address, source: source.address, bytes, unitBytes };
-    return new CrewRun(work, threads, crossing && ((status) => crossing.gpu.link.laneError(status)));
+    const workers = helps ? Math.min(threads - 1, Math.floor(bytes / MiB)) : threads;
+    const run = new CrewRun(work, workers, crossing && ((status) => crossing.gpu.link.laneError(status)));
+    return helps ? run.help() : run;
   });
 }
 

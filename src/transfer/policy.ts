@@ -38,7 +38,7 @@ export type CopyFacts =
   | { readonly between: 'two devices'; readonly sameCard: boolean; readonly peer: PeerStatus };
 
 /** Below these sizes the driver's own staging is as fast as waking our threads. */
-export const STAGING_PAYS_FROM: Readonly<Record<Direction, number>> = { upload: 1024 * KiB, download: 512 * KiB };
+export const STAGING_PAYS_FROM: Readonly<Record<Direction, number>> = { upload: 3072 * KiB, download: 1536 * KiB };
 
 type Choice = Route['policy'];
 

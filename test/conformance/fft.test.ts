@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import * as pinlane from 'pinlane';
-import { fft, fftfreq, fftshift, ifft, ifftshift, irfft, irfftn, load, rfft, rfftfreq, rfftn } from 'pinlane';
+import { fft, fftfreq, filter, fftshift, ifft, ifftshift, irfft, irfftn, load, rfft, rfftfreq, rfftn } from 'pinlane';
 import {
   assertSameBytes,
   evaluateWithNumpy,
@@ -46,7 +46,10 @@ async function checkAgainstScipy(device, cases) {
       }
     }
   });
-  assert.deepEqual(warnings, []);
+  assert.deepEqual(
+    warnings.filter((warning) => !warning.includes('without cuFFT')),
+    [],
+  );
 }
 
 const REAL_DTYPES = ['float32', 'float32', 'float64', 'uint8', 'int16', 'int64', 'bool'];
@@ -96,7 +99,7 @@ onEveryBackend('FFT', (backend) => {
 
   test('each power of two from 16 to 16384 agrees with SciPy, also cut and padded', needsPython, async () => {
     const cases = Array.from({ length: 11 }, (_, power) => 16 << power).flatMap((n) => [
-      ...everyKind([n < 1024 ? 2048 / n + 3 : 2, n], SINGLE),
+      ...everyKind([n < 1024 ? 2048 / n + 3 : 2, n], BOTH),
       ...everyKind([3, n / 2 - 3], SINGLE, { n }),
       { call: 'fft', shape: [2, n + 5], dtype: 'complex64', options: { n } },
     ]);
@@ -109,6 +112,84 @@ onEveryBackend('FFT', (backend) => {
     await checkAgainstScipy(await backend.open(), cases);
   });
 
+  test('each power of two along other axes agrees with SciPy, also cut and padded', needsPython, async () => {
+    const cases = Array.from({ length: 10 }, (_, power) => 16 << power).flatMap((n) => [
+      ...everyKind([n, n < 256 ? 133 : 5], BOTH, { axis: 0 }).filter(({ call }) => n === 64 || !call.includes('r')),
+      { call: 'fft', shape: [3, n - 5, 2], dtype: 'float32', options: { axis: 1, n } },
+      { call: 'ifft', shape: [2, n + 1, 3], dtype: 'complex64', options: { axis: 1, n } },
+    ]);
+    await checkAgainstScipy(await backend.open(), cases);
+  });
+
+  test(
+    'without cuFFT every length still agrees with SciPy',
+    { skip: withoutPython || backend.id === 'cpu' },
+    async () => {
+      const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
+      const cases = [1, 2, 3, 8, 12, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
+        ...everyKind([n > 2 ** 20 ? 1 : 3, n], n > 2 ** 20 ? SINGLE : BOTH).slice(0, n > 2 ** 20 ? 1 : undefined),
+        ...(n > 2049 ? [] : everyKind([n, 3], SINGLE, { axis: 0 })),
+      ]);
+      const chosen = process.env.PINLANE_CUFFT_LIBRARY;
+      process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
+      try {
+        await checkAgainstScipy(await backend.open(), cases);
+      } finally {
+        if (chosen === undefined) delete process.env.PINLANE_CUFFT_LIBRARY;
+        else process.env.PINLANE_CUFFT_LIBRARY = chosen;
+      }
+    },
+  );
+
+  test('filter agrees with a transform, a product and the way back in SciPy', needsPython, async () => {
+    const device = await backend.open();
+    const cases = [
+      [70, 32],
+      [5, 256],
+      [3, 2048],
+      [2, 8192],
+      [3, 100],
+      [3, 15],
+      [64, 3],
+      [2, 1],
+    ].flatMap((shape) =>
+      [
+        ['float32', 'float32'],
+        ['float32', 'complex128'],
+        ['complex64', 'complex64'],
+        ['float64', 'complex128'],
+        ['complex128', 'float64'],
+        ['int16', 'bool'],
+      ].flatMap(([dtype, gainType]) => {
+        const axis = shape[0] === 64 ? 0 : 1;
+        const n = shape[axis];
+        const real = !dtype.startsWith('complex');
+        const gains = `wide(b)${axis === 0 ? '[:, None]' : ''}`;
+        const variant = (r, bins) => ({
+          axis,
+          expression: `fft.i${r}fft(fft.${r}fft(wide(a), axis=${axis}) * ${gains}, ${n}, axis=${axis})`,
+          arrays: [randomArray(shape, dtype as pinlane.DType), randomArray([bins], gainType as pinlane.DType, 1)],
+        });
+        return [...(real ? [variant('r', (n >> 1) + 1)] : []), ...(!real || n === 256 ? [variant('', n)] : [])];
+      }),
+    );
+    const expected = evaluateWithNumpy(cases);
+    for (const [index, { arrays, axis }] of cases.entries()) {
+      const [array, response] = await Promise.all(arrays.map((host) => device.upload(host)));
+      const single = /float32|complex64/.test(array.dtype);
+      const label = `${array.dtype} ${array.shape} by ${response.dtype} ${response.shape}`;
+      for (const consume of [false, true]) {
+        const { data, shape } = await filter(array, response, { axis, consume }).download();
+        assert.deepEqual([shape, data instanceof Float32Array], [expected[index].shape, single], label);
+        assert.ok(relativeError(data, expected[index].data) < (single ? 1e-6 : 1e-14), label);
+      }
+    }
+    assert.throws(() => filter(device.zeros([8]), device.zeros([4])), {
+      code: 'INVALID_ARGUMENT',
+      message: /length 5, as rfftfreq gives, or 8/,
+    });
+  });
+
   test('empty input is padded with zeros', needsPython, async () => {
     await checkAgainstScipy(await backend.open(), everyKind([3, 0], SINGLE, { n: 4 }));
   });
@@ -118,6 +199,8 @@ onEveryBackend('FFT', (backend) => {
     { call: 'fft', shape: [1100, 256], dtype: 'float32' },
     { call: 'fft', shape: [1400, 200], dtype: 'float32' },
     { call: 'rfft', shape: [4000, 250], dtype: 'float32' },
+    { call: 'rfft', shape: [9001, 64], dtype: 'float32' },
+    { call: 'ifft', shape: [4096, 70], dtype: 'complex64', options: { axis: 0 } },
     { call: 'irfft', shape: [4000, 129], dtype: 'complex64' },
     { call: 'fft', shape: [64, 4400], dtype: 'float32', options: { axis: 0 } },
     { call: 'fft', shape: [2, 50, 2700], dtype: 'float64', options: { axis: 1, n: 30 } },

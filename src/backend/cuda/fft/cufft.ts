@@ -1,10 +1,11 @@
 // Only cuFFT's complex transforms are used. Its real ones may pair two rows, which lets a NaN cross between them.
-import { PinlaneError, unsupported } from '../../../core/errors.js';
+import { PinlaneError } from '../../../core/errors.js';
 import type { Precision } from '../../fft.js';
 import type { Card } from '../card.js';
 import { bindStatusFunctions, loadLibrary, namesForDriver, type StatusFunction } from '../libraries.js';
-import type { Stream } from '../stream.js';
-import type { RowRecipe, RowTransform } from './rows.js';
+import { paddedLength } from './one-pass.js';
+import { valueBytes, type Blueprint, type RowsRun, type Site } from './plan.js';
+import { TableKernels } from './tables.js';
 
 const PLAN_MANY = 'int, int, void *, void *, int64_t, int64_t, void *, int64_t, int64_t, int, int64_t, void *';
 const SIGNATURES = {
@@ -26,56 +27,54 @@ const EXECUTE = { single: 'cufftExecC2C', double: 'cufftExecZ2Z' } as const;
 const ALLOCATION_FAILED = 2;
 /** cuFFT falls back on Bluestein's method when a length has a prime factor above this. */
 const LARGEST_RADIX = 127;
-/** Rows up to this length are transformed on the chip, with no work area. */
-const LONGEST_ON_CHIP = 4096;
+/** Longer transforms take their factors from two short tables. */
+const LONGEST_TABLE = 16384;
 const REMEMBERED_SIZES = 1024;
 
-const loaded = new Map<string | undefined, Record<CufftCall, StatusFunction>>();
+export const CUFFT_ADVICE =
+  "Install it with 'pip install nvidia-cufft-cu12', 'conda install -c conda-forge libcufft' or the CUDA toolkit, " +
+  'or name its file in PINLANE_CUFFT_LIBRARY.';
+
+type Cufft = Record<CufftCall, StatusFunction>;
+
+const loaded = new Map<string | undefined, Cufft | string>();
 const workSizes = new Map<string, number>();
 
-function loadCufft(card: Card): Record<CufftCall, StatusFunction> {
+/** The library, or why it did not load. */
+function loadCufft(card: Card): Cufft | string {
   const chosen = process.env['PINLANE_CUFFT_LIBRARY'];
-  let calls = loaded.get(chosen);
-  if (calls) return calls;
-  const library = card.measured(() => loadLibrary('cufft', namesForDriver('cufft', card.driver.version)));
-  if (typeof library === 'string') {
-    throw unsupported(
-      `This transform needs cuFFT (${library}). Install it with 'pip install nvidia-cufft-cu12', 'conda install -c ` +
-        `conda-forge libcufft' or the CUDA toolkit, or name its file in PINLANE_CUFFT_LIBRARY. Single-precision ` +
-        `power-of-two lengths from 16 to 8192, and the device 'cpu', work without it.`,
-    );
+  let cufft = loaded.get(chosen);
+  if (cufft === undefined) {
+    const library = card.measured(() => loadLibrary('cufft', namesForDriver('cufft', card.driver.version)));
+    loaded.set(chosen, (cufft = typeof library === 'string' ? library : bindStatusFunctions(library, SIGNATURES)));
   }
-  loaded.set(chosen, (calls = bindStatusFunctions(library, SIGNATURES)));
-  return calls;
+  return cufft;
 }
 
-function needsBluestein(length: number): boolean {
+/** Why cuFFT cannot be used; undefined when it can. */
+export function missingCufft(card: Card): string | undefined {
+  const cufft = loadCufft(card);
+  return typeof cufft === 'string' ? cufft : undefined;
+}
+
+/** Whether cuFFT, too, needs Bluestein's method for a length. */
+export function hasLargeFactor(length: number): boolean {
   for (let factor = 2; factor <= LARGEST_RADIX; factor++) while (length % factor === 0) length /= factor;
   return length > 1;
 }
 
-function paddedLength(length: number): number {
-  return 2 ** Math.ceil(Math.log2(2 * length - 1));
-}
-
-/** Roughly how many complex values of work area cuFFT wants for each row. */
-export function cufftWorkPerRow(length: number): number {
-  if (needsBluestein(length)) return 2 * paddedLength(length);
-  return length > LONGEST_ON_CHIP ? length : 0;
-}
-
 /** cuFFT does not say how large its tables are. What this misses is measured, and booked under `context`. */
-function tableValues(length: number): number {
-  return needsBluestein(length) ? length + paddedLength(length) : Math.min(length, 4 * LONGEST_ON_CHIP);
+function estimateTableValues(length: number): number {
+  return hasLargeFactor(length) ? length + paddedLength(length) : Math.min(length, LONGEST_TABLE);
 }
 
 /** A cuFFT handle that never allocates a work area of its own. */
 class Handle {
-  private readonly calls: Record<CufftCall, StatusFunction>;
+  private readonly calls: Cufft;
   private readonly id: number;
 
   constructor(private readonly card: Card) {
-    this.calls = loadCufft(card);
+    this.calls = loadCufft(card) as Cufft;
     const id = new Int32Array(1);
     this.check('cufftCreate', id);
     this.id = id[0]!;
@@ -143,33 +142,38 @@ function workSize(card: Card, precision: Precision, length: number, rows: number
   return bytes;
 }
 
-export function cufftRows(stream: Stream, precision: Precision, length: number, rows: number): RowRecipe {
+/** Only for a card where `missingCufft` is undefined. */
+export function cufftRows(site: Site, length: number, rows: number): Blueprint<RowsRun> {
+  const { stream, precision } = site;
   const { card } = stream;
   const workBytes = workSize(card, precision, length, rows);
-  const tableBytes = tableValues(length) * (precision === 'single' ? 8 : 16);
-
-  function create(): RowTransform {
-    const handle = new Handle(card);
-    try {
-      if (handle.plan('cufftMakePlanMany64', precision, length, rows) > workBytes) {
+  const tableValues = estimateTableValues(length);
+  const tableBytes = tableValues * valueBytes(site);
+  return {
+    path: 'cuFFT',
+    tableValues,
+    workBytes,
+    build(holdings) {
+      const tables = new TableKernels(site);
+      const handle = new Handle(card);
+      let booked = 0;
+      holdings.onDestroy(() => card.measured(() => handle.destroy(), -booked));
+      const wanted = card.measured(() => handle.plan('cufftMakePlanMany64', precision, length, rows), tableBytes);
+      booked = tableBytes;
+      if (wanted > workBytes) {
         throw new PinlaneError(
           'DRIVER',
           'cuFFT wants a larger work area than it announced. Try another cuFFT version.',
         );
       }
       handle.call('cufftSetStream', stream.handle);
-    } catch (error) {
-      handle.destroy();
-      throw error;
-    }
-    return {
-      run(target, source, inverse, workArea) {
-        if (workBytes > 0) handle.call('cufftSetWorkArea', workArea);
+      return (target, source, inverse, scale, work) => {
+        if (workBytes > 0) handle.call('cufftSetWorkArea', work);
         handle.call(EXECUTE[precision], source, target, inverse ? 1 : -1);
-      },
-      destroy: () => card.measured(() => handle.destroy(), -tableBytes),
-    };
-  }
-
-  return { path: 'cuFFT', tableBytes, workBytes, create: () => card.measured(create, tableBytes) };
+        const values = rows * length;
+        if (scale !== 1)
+          tables.multiply({ target, targetLength: values, source: target, sourceLength: values, count: 1, scale });
+      };
+    },
+  };
 }

@@ -1,70 +1,120 @@
-import { isComplex } from '../../../core/dtype.js';
-import { clamp } from '../../../core/size.js';
+// Chooses the code for a transform. Our kernels serve where they measured faster than cuFFT (npm run bench -- kernels),
+// and everywhere when it is missing.
+import { isComplex, partDType } from '../../../core/dtype.js';
+import { clamp, MiB } from '../../../core/size.js';
+import { warnOnce } from '../../../core/warning.js';
 import type { FftPlanner, FftProblem, FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
-import { cufftRows, cufftWorkPerRow } from './cufft.js';
-import { FusedFft, fusedRows, fusedTableBytes, hasFusedKernel } from './fused.js';
-import type { RowRecipe } from './rows.js';
-import { complexBytes, rowLength, tileBytes, TiledFft } from './tiled.js';
+import { hasTwoPassColumns, onePassColumns, twoPassColumns } from './columns.js';
+import { CUFFT_ADVICE, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
+import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
+import { bluestein, filtering, powerOfTwo, realPowerOfTwo } from './one-pass.js';
+import { hasOnePassBluestein, ownRows } from './own-rows.js';
+import { pieceSize, recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
+import { rowLength, throughTiles } from './tiled.js';
 
-function fusedRecipe(stream: Stream, link: CudaLink, { kind, n }: FftProblem): FftRecipe {
+/** `either` is what devices use. The other two are for measuring one against the other. */
+export type Library = 'either' | 'ours' | 'cuFFT';
+
+/** A work area may be this many times the scratch limit, as long as it stays under a quarter of the array. */
+const WORK_AREA_FACTOR = 8;
+/** Our passes through scratch are fastest while it stays in the card's cache. */
+export const tuning = { cachedBytes: 16 * MiB };
+
+function oursIsFaster(site: Site, length: number): boolean {
+  if (isPowerOfTwo(length)) return length >= SHORTEST || length === 1;
+  return hasLargeFactor(length) && hasOnePassBluestein(site, length);
+}
+
+function usesOurs(site: Site, length: number, library: Library): boolean {
+  if (library !== 'either') return library === 'ours';
+  if (oursIsFaster(site, length)) return true;
+  const reason = missingCufft(site.stream.card);
+  if (reason) warnOnce('no cuFFT', `Length ${length} takes a slower path without cuFFT (${reason}). ${CUFFT_ADVICE}`);
+  return reason !== undefined;
+}
+
+/** Kernels that take the array as it lies, where there is one for this problem. */
+function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, library: Library): FftRecipe | undefined {
+  const { kind, precision, n, outer, inner, sourceDType } = problem;
+  if (library === 'cuFFT' || partDType(sourceDType) !== (precision === 'single' ? 'float32' : 'float64'))
+    return undefined;
+  if (inner > 1) {
+    if (kind !== 'complex') return undefined;
+    if (hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
+    if (!hasTwoPassColumns(site, n)) return undefined;
+    const blueprint = twoPassColumns(site, problem, Math.min(scratchLimit, tuning.cachedBytes));
+    return recipeOf(site, [n, inner, blueprint.workBytes], blueprint);
+  }
+  if (kind !== 'complex' && hasKernel('chain', precision, n / 2) && isComplex(sourceDType) === (kind === 'toReal')) {
+    return {
+      ...recipeOf(site, [kind, n], realPowerOfTwo(site, kind, n)),
+      resizing: () => recipeOf(site, [kind, n, 'resizing'], realPowerOfTwo(site, kind, n, outer)),
+      filtering: () => recipeOf(site, [kind, n], filtering(site, n, true)),
+    };
+  }
+  if (kind === 'toReal') return undefined;
+  if (hasKernel('rows', precision, n)) {
+    const filters = kind === 'complex' && isComplex(sourceDType) && hasKernel('chain', precision, n);
+    const filter = (): FftRecipe => recipeOf(site, [kind, n], filtering(site, n, false));
+    return { ...recipeOf(site, [n], powerOfTwo(n)), filtering: filters ? filter : undefined };
+  }
+  const short = hasOnePassBluestein(site, n) && usesOurs(site, n, library);
+  return short ? recipeOf(site, [n], bluestein(site, n)) : undefined;
+}
+
+/** Complex rows that need no tile: pieces of `rows`, and a shorter one with a transform of its own. */
+function inPieces(
+  total: number,
+  rows: number,
+  rowBytes: number,
+  rowsOf: (count: number) => Blueprint<RowsRun>,
+): Blueprint<JobRun> {
+  const blueprints = [rows, total % rows].filter(Boolean).map(rowsOf);
   return {
-    key: `fused ${kind} ${n}`,
-    path: 'fused kernel',
-    held: { plans: fusedTableBytes(n), workspace: 0 },
-    borrowedBytes: 0,
-    create() {
-      const fused = new FusedFft(stream, link, n);
-      return { run: (job) => fused.run(kind, job), destroy: () => fused.destroy() };
+    path: blueprints[0]!.path,
+    tableValues: blueprints.reduce((values, { tableValues }) => values + tableValues, 0),
+    workBytes: Math.max(...blueprints.map(({ workBytes }) => workBytes)),
+    build(holdings) {
+      const [whole, rest] = blueprints.map((blueprint) => blueprint.build(holdings));
+      return ({ source, target, inverse, scale }, work) => {
+        for (let first = 0; first < total; first += rows) {
+          const run = first + rows <= total ? whole! : rest!;
+          run(target.address + first * rowBytes, source.address + first * rowBytes, inverse, scale, work);
+        }
+      };
     },
   };
 }
 
-/** The transform of length 1 is the value itself. */
-function identityRows(stream: Stream, bytes: number): RowRecipe {
-  return {
-    path: 'copy',
-    tableBytes: 0,
-    workBytes: 0,
-    create: () => ({
-      run(target, source) {
-        if (target !== source) stream.card.call('cuMemcpyDtoDAsync_v2', target, source, bytes, stream.handle);
-      },
-      destroy: () => undefined,
-    }),
-  };
-}
-
-/** Pieces of equal size, so that the last one wastes little. */
-function rowsPerPiece(lines: number, bytesPerRow: number, scratchLimit: number): number {
-  const most = clamp(Math.floor(scratchLimit / bytesPerRow), 1, lines);
-  return Math.ceil(lines / Math.ceil(lines / most));
-}
-
-function tiledRecipe(stream: Stream, link: CudaLink, problem: FftProblem, scratchLimit: number): FftRecipe {
-  const { kind, precision, n, outer, inner } = problem;
+function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, library: Library): FftRecipe {
+  const { kind, n, outer, inner, sourceDType, sourceLength } = problem;
   const length = rowLength(problem);
-  const fused = hasFusedKernel(length, precision);
-  const valuesPerRow = length + (fused ? 0 : cufftWorkPerRow(length));
-  const rows = rowsPerPiece(outer * inner, valuesPerRow * complexBytes(problem), scratchLimit);
-  let transform: RowRecipe;
-  if (length === 1) transform = identityRows(stream, rows * complexBytes(problem));
-  else transform = fused ? fusedRows(stream, link, length, rows) : cufftRows(stream, precision, length, rows);
-  return {
-    key: `tiled ${kind} ${precision} ${n} ${rows}`,
-    path: transform.path,
-    held: { plans: transform.tableBytes, workspace: 0 },
-    borrowedBytes: tileBytes(problem, rows) + transform.workBytes,
-    create: () => new TiledFft(stream, problem, rows, () => transform.create()),
-  };
+  const [lines, rowBytes] = [outer * inner, length * valueBytes(site)];
+  const ours = usesOurs(site, length, library);
+  const rowsOf = (count: number): Blueprint<RowsRun> => (ours ? ownRows : cufftRows)(site, length, count);
+  const untiled = kind === 'complex' && inner === 1 && sourceLength === n && isComplex(sourceDType);
+  const scratchFor = (count: number): number => rowsOf(count).workBytes + (untiled ? 0 : count * rowBytes);
+
+  // Long rows need many launches each, and pieces of few such rows would leave the card idle between them.
+  const roomy = clamp((lines * rowBytes) / 4, scratchLimit, WORK_AREA_FACTOR * scratchLimit);
+  const limit =
+    hasLargeFactor(length) || (!ours && untiled)
+      ? roomy
+      : ours && untiled
+        ? Math.min(scratchLimit, tuning.cachedBytes)
+        : scratchLimit;
+  let rows = untiled ? lines : pieceSize(lines, limit / rowBytes);
+  while (rows > 1 && scratchFor(rows) > limit)
+    rows = pieceSize(lines, Math.min(rows - 1, (rows * limit) / scratchFor(rows)));
+  if (untiled) return recipeOf(site, [n, lines, rows], inPieces(lines, rows, rowBytes, rowsOf));
+  return recipeOf(site, [kind, n, rows], throughTiles(site, problem, rows, rowsOf(rows)));
 }
 
-export function cudaFftPlanner(stream: Stream, link: CudaLink): FftPlanner {
+export function cudaFftPlanner(stream: Stream, link: CudaLink, library: Library = 'either'): FftPlanner {
   return (problem, scratchLimit) => {
-    const { kind, precision, n, inner, sourceDType } = problem;
-    const readable = kind !== 'toReal' || isComplex(sourceDType);
-    if (inner === 1 && readable && hasFusedKernel(n, precision)) return fusedRecipe(stream, link, problem);
-    return tiledRecipe(stream, link, problem, scratchLimit);
+    const site = { stream, link, precision: problem.precision };
+    return directRecipe(site, problem, scratchLimit, library) ?? rowsRecipe(site, problem, scratchLimit, library);
   };
 }

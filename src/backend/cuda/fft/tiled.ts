@@ -2,9 +2,8 @@
 import { DTYPES, itemSize, type DType } from '../../../core/dtype.js';
 import { roundUp } from '../../../core/size.js';
 import type { Address } from '../../backend.js';
-import type { FftJob, FftPlan, FftProblem, Lines } from '../../fft.js';
-import type { Stream } from '../stream.js';
-import type { RowTransform } from './rows.js';
+import type { FftJob, FftProblem, Lines } from '../../fft.js';
+import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 
 /** How a line's values relate to its row's (`kernels/cuda/fft-tiles.cu`). */
 const MODE = { plain: 0, pairs: 1, mirrored: 2, folded: 3, realPart: 4 } as const;
@@ -29,81 +28,69 @@ function modesOf(problem: FftProblem): { gather: Mode; scatter: Mode } {
   return kind === 'fromReal' && halved ? { gather: 'pairs', scatter: 'folded' } : { gather: 'plain', scatter: 'plain' };
 }
 
-export function complexBytes(problem: Pick<FftProblem, 'precision'>): number {
-  return problem.precision === 'single' ? 8 : 16;
+/** Whether these lines are complex rows as they lie, so that they need not pass through the tile. */
+function areRows(site: Site, lines: Lines, mode: Mode, rowBytes: number): boolean {
+  const single = site.precision === 'single';
+  const dtypes: Partial<Record<Mode, DType>> = {
+    plain: single ? 'complex64' : 'complex128',
+    pairs: single ? 'float32' : 'float64',
+  };
+  const fits = lines.dtype === dtypes[mode] && lines.length * itemSize(lines.dtype) === rowBytes;
+  return fits && lines.address % valueBytes(site) === 0;
 }
 
-export function tileBytes(problem: FftProblem, rows: number): number {
-  return roundUp(rows * rowLength(problem) * complexBytes(problem), WORK_AREA_ALIGNMENT);
-}
+type Move = (job: FftJob, tile: Address, firstLine: number, lineCount: number) => void;
 
-export class TiledFft implements FftPlan {
-  private readonly kernels: Record<'gather' | 'scatter', { direct: number; transposing: number }>;
-  private readonly modes: { gather: Mode; scatter: Mode };
-  private readonly rowBytes: number;
-  private readonly transform: RowTransform;
-
-  constructor(
-    private readonly stream: Stream,
-    private readonly problem: FftProblem,
-    private readonly rows: number,
-    createTransform: () => RowTransform,
-  ) {
-    const load = (step: string): { direct: number; transposing: number } => ({
-      direct: stream.card.kernel('fft-tiles', `${step}_${problem.precision}`),
-      transposing: stream.card.kernel('fft-tiles', `${step}_transposing_${problem.precision}`),
-    });
-    this.kernels = { gather: load('gather'), scatter: load('scatter') };
-    this.modes = modesOf(problem);
-    this.rowBytes = rowLength(problem) * complexBytes(problem);
-    this.transform = createTransform();
-  }
-
-  /** Whether these lines are complex rows as they lie, so that they need not pass through the tile. */
-  private areRows(lines: Lines, mode: Mode, inner: number): boolean {
-    const single = this.problem.precision === 'single';
-    const dtypes: Partial<Record<Mode, DType>> = {
-      plain: single ? 'complex64' : 'complex128',
-      pairs: single ? 'float32' : 'float64',
-    };
-    const fits = lines.dtype === dtypes[mode] && lines.length * itemSize(lines.dtype) === this.rowBytes;
-    return fits && inner === 1 && lines.address % complexBytes(this.problem) === 0;
-  }
-
-  private move(step: 'gather' | 'scatter', job: FftJob, rowsAt: Address, firstLine: number, lineCount: number): void {
+function loadMove({ stream, precision }: Site, step: 'gather' | 'scatter', mode: Mode, length: number): Move {
+  const direct = stream.card.kernel('fft-tiles', `${step}_${precision}`);
+  const transposing = stream.card.kernel('fft-tiles', `${step}_transposing_${precision}`);
+  return (job, tile, firstLine, lineCount) => {
     const lines = step === 'gather' ? job.source : job.target;
-    const length = rowLength(this.problem);
     const perLine = step === 'gather' ? length : lines.length;
-    const transposing = Math.min(job.inner, lineCount) >= TRANSPOSE_FROM;
-    const blocks = transposing
+    const transposes = Math.min(job.inner, lineCount) >= TRANSPOSE_FROM;
+    const blocks = transposes
       ? Math.ceil(lineCount / TILE) * Math.ceil(perLine / TILE)
       : Math.ceil((lineCount * perLine) / THREADS);
     const fields = [
       ...[lines.address, DTYPES.indexOf(lines.dtype), lines.length, Number(lines.planar), job.inner],
-      ...[rowsAt, length, firstLine, lineCount, perLine, MODE[this.modes[step]]],
+      ...[tile, length, firstLine, lineCount, perLine, MODE[mode]],
     ];
-    const kernel = this.kernels[step][transposing ? 'transposing' : 'direct'];
-    this.stream.launch(kernel, blocks, THREADS, fields, [job.scale]);
-  }
+    stream.launch(transposes ? transposing : direct, blocks, THREADS, fields, [job.scale]);
+  };
+}
 
-  run(job: FftJob, workspace: Address): void {
-    const workArea = workspace + tileBytes(this.problem, this.rows);
-    const sourceIsRows = this.areRows(job.source, this.modes.gather, job.inner);
-    const targetIsRows = this.areRows(job.target, this.modes.scatter, job.inner);
-    const lineCount = job.outer * job.inner;
-    for (let first = 0; first < lineCount; first += this.rows) {
-      const count = Math.min(this.rows, lineCount - first);
-      // The row transform always takes `rows` rows, so a shorter last piece goes through the tile.
-      const whole = count === this.rows;
-      const from = whole && sourceIsRows ? job.source.address + first * this.rowBytes : workspace;
-      const to = whole && targetIsRows ? job.target.address + first * this.rowBytes : workspace;
-      if (from === workspace) this.move('gather', job, from, first, count);
-      this.transform.run(to, from, job.inverse, workArea);
-      if (to === workspace || job.scale !== 1) this.move('scatter', job, to, first, count);
-    }
-  }
-
-  destroy(): void {
-    this.transform.destroy();
-  }
+/** `inside` transforms `rows` rows of the problem's `rowLength`. */
+export function throughTiles(
+  site: Site,
+  problem: FftProblem,
+  rows: number,
+  inside: Blueprint<RowsRun>,
+): Blueprint<JobRun> {
+  const [length, modes] = [rowLength(problem), modesOf(problem)];
+  const rowBytes = length * valueBytes(site);
+  const tileBytes = roundUp(rows * rowBytes, WORK_AREA_ALIGNMENT);
+  return {
+    path: `${inside.path}, through tiles`,
+    tableValues: inside.tableValues,
+    workBytes: tileBytes + inside.workBytes,
+    build(holdings) {
+      const gather = loadMove(site, 'gather', modes.gather, length);
+      const scatter = loadMove(site, 'scatter', modes.scatter, length);
+      const transform = inside.build(holdings);
+      return (job, tile) => {
+        const sourceIsRows = job.inner === 1 && areRows(site, job.source, modes.gather, rowBytes);
+        const targetIsRows = job.inner === 1 && areRows(site, job.target, modes.scatter, rowBytes);
+        const lineCount = job.outer * job.inner;
+        for (let first = 0; first < lineCount; first += rows) {
+          const count = Math.min(rows, lineCount - first);
+          // The row transform always takes `rows` rows, so a shorter last piece goes through the tile.
+          const from = count === rows && sourceIsRows ? job.source.address + first * rowBytes : tile;
+          const to = count === rows && targetIsRows ? job.target.address + first * rowBytes : tile;
+          if (from === tile) gather(job, tile, first, count);
+          transform(to, from, job.inverse, to === tile ? 1 : job.scale, tile + tileBytes);
+          if (to === tile) scatter(job, tile, first, count);
+        }
+      };
+    },
+  };
 }

@@ -1,0 +1,68 @@
+import { astype, copy, fft, fftn, filter, ifft, ifftn, irfft, rfft, type DeviceArray, type DType } from 'pinlane';
+import { itemSize } from '#lib/core/dtype.js';
+import { elementCount } from '#lib/core/shape.js';
+import { REFERENCE_COUNT, REFERENCE_SHAPE, secondsOf } from './harness.js';
+
+/** A transform and its inverse, or a filter. `bench/peers/fft.py` reads the same description. */
+export interface Workload {
+  readonly title: string;
+  readonly kind: 'fft' | 'rfft' | 'fftn' | 'filter';
+  readonly shape: number[];
+  readonly dtype: DType;
+  readonly axis?: number;
+  /** The speed-up over the faster peer to reach. */
+  readonly wanted: number;
+}
+
+export const REFERENCE: Workload = {
+  title: 'the reference',
+  kind: 'fft',
+  shape: REFERENCE_SHAPE,
+  dtype: 'float32',
+  wanted: 2,
+};
+
+function ofLength(n: number, dtype: DType, wanted: number): Workload {
+  const rows = Math.floor((4 * REFERENCE_COUNT) / itemSize(dtype) / n);
+  return { title: `length ${n}, ${dtype}`, kind: 'fft', shape: [rows, n], dtype, wanted };
+}
+
+export const WORKLOADS: Workload[] = [
+  REFERENCE,
+  ...[256, 512, 1024, 4096, 8192].map((n) => ofLength(n, 'float32', 1.7)),
+  { ...REFERENCE, title: 'double precision', dtype: 'float64', wanted: 1.4 },
+  { ...REFERENCE, title: 'axis 0 of 2048x64x2000', shape: [2048, 64, 2000], axis: 0, wanted: 1.4 },
+  { ...REFERENCE, title: 'rfft plus irfft', kind: 'rfft', wanted: 1.4 },
+  { ...REFERENCE, title: 'fftn plus ifftn of 8192x8192', kind: 'fftn', shape: [8192, 8192], wanted: 1.4 },
+  { ...REFERENCE, title: 'filter', kind: 'filter', wanted: 4 },
+  ...[1000, 1009, 65537, 2 ** 20].flatMap((n) => [ofLength(n, 'float32', 0.9), ofLength(n, 'complex64', 0.9)]),
+];
+
+type Step = (array: DeviceArray) => DeviceArray;
+
+/** The consuming calls of a workload. `response` serves a filter. */
+export function stepsOf({ kind, axis }: Pick<Workload, 'kind' | 'axis'>, response?: DeviceArray): Step[] {
+  if (kind === 'filter') return [(array) => filter(array, response!, { consume: true })];
+  if (kind === 'fftn') return [fftn, ifftn].map((call) => (array) => call(array, { consume: true }));
+  return (kind === 'rfft' ? [rfft, irfft] : [fft, ifft]).map((call) => (array) => call(array, { axis, consume: true }));
+}
+
+/** A new array of this shape and dtype, with values from the start of `noise`. */
+export function inputFrom(noise: DeviceArray, { shape, dtype }: Pick<Workload, 'shape' | 'dtype'>): DeviceArray {
+  using values = noise.slice(0, elementCount(shape));
+  using shaped = values.reshape(shape);
+  return astype(shaped, dtype);
+}
+
+/** One run from a freshly filled input, the growth of its block included. */
+export async function timeOnce(master: DeviceArray, steps: Step[]): Promise<number> {
+  const { device } = master;
+  let array = device.empty(master.shape, master.dtype);
+  await copy(array, master);
+  const seconds = await secondsOf(() => {
+    for (const step of steps) array = step(array);
+    return device.synchronize();
+  });
+  array.dispose();
+  return seconds;
+}

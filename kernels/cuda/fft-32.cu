@@ -1,3 +1,0 @@
-#include "fused-fft.cuh"
-
-FUSED_FFT(32)

@@ -1,0 +1,3 @@
+#include "fft-rows.cuh"
+
+ROWS_KERNEL(double, 4096)

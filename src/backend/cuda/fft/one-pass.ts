@@ -1,0 +1,136 @@
+// Transforms along the last axis that read each row once and write it once. Sources are in the plan's precision.
+import { isComplex, itemSize } from '../../../core/dtype.js';
+import type { FftJob, FftKind } from '../../fft.js';
+import { LAYOUT, LINK, OnChip, progressBytes, SHORTEST, type ChainLink, type Rows } from './on-chip.js';
+import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
+import { TableKernels } from './tables.js';
+
+const KEEP: ChainLink = [false, LINK.keep, 0];
+
+/** Real or complex values, one to a place in a row of length `n`. */
+function plainRows({ source, target, outer, inverse, scale }: FftJob, n: number): Rows {
+  return {
+    target: target.address,
+    targetLength: target.length,
+    source: source.address,
+    sourceLength: source.length,
+    sourceLimit: Math.min(source.length, n),
+    layout: isComplex(source.dtype) ? LAYOUT.complex : LAYOUT.real,
+    count: outer,
+    conjugateSource: inverse,
+    conjugateTarget: inverse,
+    scale,
+  };
+}
+
+/** Real lines of even length `n` travel as complex rows of half that length. */
+function pairedRows(site: Site, job: FftJob, n: number): Rows {
+  const { source, target } = job;
+  const rows = { ...plainRows(job, n), targetLength: isComplex(target.dtype) ? target.length : n / 2 };
+  if (isComplex(source.dtype)) return { ...rows, layout: LAYOUT.halfSpectrum };
+  if (source.address % valueBytes(site) !== 0 || source.length % 2 !== 0) return { ...rows, layout: LAYOUT.realPairs };
+  return { ...rows, layout: LAYOUT.complex, sourceLength: source.length / 2, sourceLimit: rows.sourceLimit / 2 };
+}
+
+export function powerOfTwo(n: number): Blueprint<JobRun> {
+  return {
+    path: 'one-pass kernel',
+    tableValues: n,
+    workBytes: 0,
+    build(holdings) {
+      const kernels = new OnChip(holdings, n);
+      return (job) => kernels.rows(plainRows(job, n));
+    },
+  };
+}
+
+/** The weights that turn the spectrum of pairs into that of the real values. Doubled, they serve the way back too. */
+function unpairingTable(n: number): number[] {
+  return Array.from({ length: n / 2 }, (_, bin) => {
+    const [cos, sin] = [Math.cos((2 * Math.PI * bin) / n), Math.sin((2 * Math.PI * bin) / n)];
+    return [(1 - sin) / 2, -cos / 2, (1 + sin) / 2, cos / 2];
+  }).flat();
+}
+
+/** With `resizedRows`, that many rows may change size in their own memory. */
+export function realPowerOfTwo(site: Site, kind: FftKind, n: number, resizedRows?: number): Blueprint<JobRun> {
+  return {
+    path: 'one-pass real kernel',
+    tableValues: n / 2 + n,
+    workBytes: resizedRows === undefined ? 0 : progressBytes(n / 2, resizedRows),
+    build(holdings) {
+      const kernels = new OnChip(holdings, n / 2);
+      const mix: ChainLink = [kind === 'toReal', LINK.mix, holdings.upload(unpairingTable(n))];
+      return (job, progress) => {
+        const { source, target, scale } = job;
+        const sizes = {
+          sourceRowBytes: source.length * itemSize(source.dtype),
+          targetRowBytes: target.length * itemSize(target.dtype),
+        };
+        const resizing = resizedRows === undefined ? undefined : { progress, ...sizes };
+        const rows = pairedRows(site, job, n);
+        if (kind === 'toReal') kernels.chain({ ...rows, scale: 2 * scale }, [mix, KEEP], resizing);
+        else kernels.chain(rows, [KEEP, mix], resizing);
+      };
+    },
+  };
+}
+
+/** The transform, a product with the job's response, and the way back. */
+export function filtering(site: Site, n: number, ofRealSignal: boolean): Blueprint<JobRun> {
+  const length = ofRealSignal ? n / 2 : n;
+  return {
+    path: 'one-pass filter kernel',
+    tableValues: length,
+    workBytes: n * valueBytes(site),
+    build(holdings) {
+      const [kernels, tables] = [new OnChip(holdings, length), new TableKernels(site)];
+      return (job, table) => {
+        tables.prepareResponse(table, job.response!, length, ofRealSignal);
+        const rows = ofRealSignal ? pairedRows(site, job, n) : plainRows(job, n);
+        kernels.chain({ ...rows, conjugateTarget: true }, [
+          KEEP,
+          [true, ofRealSignal ? LINK.mix : LINK.multiply, table],
+          KEEP,
+        ]);
+      };
+    },
+  };
+}
+
+/** The power of two at which Bluestein's method convolves a line of length `n`. */
+export function paddedLength(n: number): number {
+  return Math.max(SHORTEST, 2 ** Math.ceil(Math.log2(2 * n - 1)));
+}
+
+/** Any short length, as a convolution with a chirp. */
+export function bluestein(site: Site, n: number): Blueprint<JobRun> {
+  const padded = paddedLength(n);
+  return {
+    path: 'one-pass Bluestein kernel',
+    tableValues: 3 * padded,
+    workBytes: 0,
+    build(holdings) {
+      const [kernels, tables] = [new OnChip(holdings, padded), new TableKernels(site)];
+      const [chirp, spectrum] = [holdings.allocate(padded), holdings.allocate(padded)];
+      let filled = false;
+      return (job) => {
+        if (!filled) {
+          tables.makeChirp(chirp, spectrum, n, padded);
+          const lengths = { targetLength: padded, sourceLength: padded, sourceLimit: padded, layout: LAYOUT.complex };
+          kernels.rows({
+            target: spectrum,
+            source: spectrum,
+            ...lengths,
+            count: 1,
+            conjugateTarget: true,
+            scale: 1 / padded,
+          });
+          filled = true;
+        }
+        const product = (conjugateFirst: boolean, table: number): ChainLink => [conjugateFirst, LINK.multiply, table];
+        kernels.chain(plainRows(job, n), [product(job.inverse, chirp), product(true, spectrum), product(true, chirp)]);
+      };
+    },
+  };
+}

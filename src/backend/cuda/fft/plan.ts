@@ -1,0 +1,94 @@
+// What every CUDA plan is made of.
+import type { Address } from '../../backend.js';
+import type { FftPlan, FftRecipe, Precision } from '../../fft.js';
+import { addressOf } from '../../os.js';
+import type { CudaLink } from '../link.js';
+import type { Stream } from '../stream.js';
+
+/** Where and in which precision plans run. */
+export interface Site {
+  readonly stream: Stream;
+  readonly link: CudaLink;
+  readonly precision: Precision;
+}
+
+/** The bytes of one complex value. */
+export function valueBytes({ precision }: Pick<Site, 'precision'>): number {
+  return precision === 'single' ? 8 : 16;
+}
+
+/** The tables and handles of one plan, which go together. */
+export class Holdings {
+  private readonly undo: (() => void)[] = [];
+
+  constructor(readonly site: Site) {}
+
+  onDestroy(step: () => void): void {
+    this.undo.push(step);
+  }
+
+  /** Room for `count` complex values. */
+  allocate(count: number): Address {
+    const { card } = this.site.stream;
+    const address = card.read('cuMemAlloc_v2', count * valueBytes(this.site));
+    this.onDestroy(() => card.undo('cuMemFree_v2', address));
+    return address;
+  }
+
+  /** A table of interleaved complex values, in the plan's precision. */
+  upload(values: readonly number[]): Address {
+    const { stream, link, precision } = this.site;
+    const table = precision === 'single' ? Float32Array.from(values) : Float64Array.from(values);
+    const address = this.allocate(values.length / 2);
+    // Not on the compute stream, where the driver could make this thread wait for all queued work.
+    const side = link.lane(0).stream;
+    stream.card.call('cuMemcpyHtoDAsync_v2', address, addressOf(table), table.byteLength, side);
+    stream.card.call('cuStreamSynchronize', side);
+    return address;
+  }
+
+  destroy(): void {
+    for (const step of this.undo.splice(0)) step();
+  }
+}
+
+/** Something that runs once it is built, and what it will cost. */
+export interface Blueprint<Run> {
+  /** Which code runs, for people. */
+  readonly path: string;
+  /** Complex values that it holds. */
+  readonly tableValues: number;
+  /** Bytes of workspace that each run uses. */
+  readonly workBytes: number;
+  build(holdings: Holdings): Run;
+}
+
+/** Transforms a fixed number of contiguous complex rows, in place or from one place to another. */
+export type RowsRun = (target: Address, source: Address, inverse: boolean, scale: number, work: Address) => void;
+
+export type JobRun = FftPlan['run'];
+
+/** `variant` is whatever else than path and precision tells plans apart. */
+export function recipeOf(site: Site, variant: readonly (string | number)[], blueprint: Blueprint<JobRun>): FftRecipe {
+  const { path, tableValues, workBytes } = blueprint;
+  return {
+    key: [path, site.precision, ...variant].join(' '),
+    path,
+    held: { plans: tableValues * valueBytes(site), workspace: 0 },
+    borrowedBytes: workBytes,
+    create() {
+      const holdings = new Holdings(site);
+      try {
+        return { run: blueprint.build(holdings), destroy: () => holdings.destroy() };
+      } catch (error) {
+        holdings.destroy();
+        throw error;
+      }
+    },
+  };
+}
+
+/** How many of `count` things go in a piece, with pieces of equal size so that the last one wastes little. */
+export function pieceSize(count: number, most: number): number {
+  return Math.ceil(count / Math.ceil(count / Math.max(1, Math.floor(most))));
+}

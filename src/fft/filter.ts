@@ -1,0 +1,74 @@
+import { checkOptions } from '../core/arguments.js';
+import { isComplex, itemSize } from '../core/dtype.js';
+import { invalidArgument } from '../core/errors.js';
+import { checkAxis, formatShape } from '../core/shape.js';
+import { collapse } from '../device/broadcast.js';
+import { openArray, type DeviceArray } from '../device/device-array.js';
+import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
+import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
+import type { View } from '../device/views.js';
+import { onePassFilter, passesOf } from './passes.js';
+import { binCount, planSteps, type Step } from './steps.js';
+
+export interface FilterOptions extends ConsumeOptions {
+  /** The last by default. */
+  axis?: number;
+}
+
+/** Multiplies the result of `forward` by one gain for each bin. */
+function productPlan({ outer, inner, target: { length, dtype } }: Step, response: View): ElementwisePlan {
+  const { shape, strides } = collapse(
+    [outer, length, inner],
+    [
+      [length * inner, inner, 1],
+      [0, 1, 0],
+    ],
+  );
+  return {
+    operation: 'mul',
+    compute: dtype,
+    shape,
+    dtype,
+    operands: (address) => [
+      { address, dtype, strides: strides[0]! },
+      { address: response.address, dtype: response.dtype, strides: strides[1]! },
+    ],
+    unit: { results: 1, inputBytes: itemSize(dtype) },
+  };
+}
+
+/**
+ * Transforms along an axis of length n, multiplies each bin by its gain in `response`, and transforms back. Real values
+ * with floor(n / 2) + 1 gains give `irfft(rfft(a) * response, n)`; n gains give `ifft(fft(a) * response)`. The result
+ * has the precision of `a`, whatever the dtype of `response`.
+ */
+export function filter(a: DeviceArray, response: DeviceArray, options: FilterOptions = {}): DeviceArray {
+  const call = 'filter';
+  const [input, { view: gains, device }] = [openArray(call, a), openArray(call, response)];
+  checkOptions(call, options, ['axis', 'consume']);
+  if (device !== input.device)
+    throw invalidArgument('filter needs both arrays on one open device. Copy one over first.');
+  const { engine, view } = input;
+  const axis = checkAxis(options.axis ?? -1, view.shape);
+  const n = view.shape[axis]!;
+  const real = !isComplex(view.dtype) && gains.shape[0] === binCount(n);
+  const request = { call, real, axes: [axis], norm: undefined };
+  const there = planSteps({ ...request, inverse: false, lengths: undefined }, view);
+  if (gains.shape.length !== 1 || (!real && gains.shape[0] !== n)) {
+    const wanted = isComplex(view.dtype) ? `${n}, as fftfreq gives` : `${binCount(n)}, as rfftfreq gives, or ${n}`;
+    throw invalidArgument(
+      `filter needs a response with one axis of length ${wanted}, not the shape ${formatShape(gains.shape)}.`,
+    );
+  }
+  const back = planSteps({ ...request, inverse: true, lengths: [n] }, there.result);
+  const [forward, backward] = [there.steps[0]!, back.steps[0]!];
+
+  function passes(inPlace: boolean, limit: number): Pass[] {
+    const single = onePassFilter(engine, forward, gains, limit);
+    if (single) return [single];
+    const product = elementwisePass(engine.backend, productPlan(forward, gains), true, limit);
+    return [...passesOf(engine, forward, inPlace, limit), product, ...passesOf(engine, backward, true, limit)];
+  }
+  const obstacle = gains.storage === view.storage ? 'it is the response as well' : undefined;
+  return runOperation({ call, input, others: [gains], consume: options.consume, ...back.result, obstacle, passes });
+}
