@@ -68,8 +68,8 @@ export interface OutputPathOptions {
   force?: boolean;
 }
 
-/** Refuses an output that a command could not, or should not, write. It changes nothing on disk. */
-export async function checkOutputPath(output: string, { inputs = [], force }: OutputPathOptions = {}): Promise<void> {
+/** Refuses a file that a command could not, or should not, write. It changes nothing on disk. */
+export async function checkReplaceable(output: string, { inputs = [], force }: OutputPathOptions): Promise<void> {
   const existing = await statIfPresent(checkPath(output)).catch(() => undefined);
   for (const input of existing ? inputs : []) {
     const stats = await statIfPresent(input).catch(() => undefined);
@@ -78,8 +78,14 @@ export async function checkOutputPath(output: string, { inputs = [], force }: Ou
     }
   }
   await findOutputTarget(output);
-  outputFormat(output);
   if (existing && !force) {
     throw invalidArgument(`${output} already exists. Choose another name, or replace it with --force.`);
   }
+}
+
+/** Likewise for an array, whose format must also be known from the name. */
+export async function checkOutputPath(output: string, { inputs, force }: OutputPathOptions = {}): Promise<void> {
+  await checkReplaceable(output, { inputs, force: true });
+  outputFormat(output);
+  if (!force) await checkReplaceable(output, {});
 }

@@ -1,0 +1,128 @@
+// Runs a plan's sweeps in turn, from the input through any working files to the output.
+import { elementCount, type Shape } from '../core/shape.js';
+import { KiB, MiB } from '../core/size.js';
+import type { Device } from '../device/device.js';
+import type { Norm } from '../fft/steps.js';
+import type { ArrayReader, ArrayWriter } from '../formats/index.js';
+import type { FileEnd } from './chunk-io.js';
+import { CHUNK_BYTES, requestBytes, stageBytes, storedBytes, type SizedSweep } from './cost.js';
+import { BLOCK_BYTES, isAligned, runLength, targetExtent } from './pieces.js';
+import { runSweep } from './pipeline.js';
+import type { Plan } from './plan.js';
+import { inputStore, outputStore, workingStore, type Source, type Store, type Target } from './store.js';
+import { worksInPlace, type Side } from './sweep.js';
+
+/** How a pass read or wrote. */
+export interface FileTraffic {
+  /** The size of a typical request. */
+  requestBytes: number;
+  /** Whether it went past the page cache. */
+  direct: boolean;
+}
+
+/** One pass over the data. */
+export interface FilePass {
+  /** For people. */
+  method: string;
+  /** How many pieces each device took. */
+  pieces: number[];
+  pieceBytes: number;
+  reads: FileTraffic;
+  writes: FileTraffic;
+  seconds: number;
+}
+
+/** Bytes written so far, and in all, over every pass. */
+export interface FileProgress {
+  done: number;
+  total: number;
+}
+
+export interface Tuning {
+  readonly chunkBytes: number;
+  /** Smaller files, and smaller requests, are better served by the page cache. */
+  readonly directFromBytes: number;
+  readonly directFromRequestBytes: number;
+}
+
+export const TUNING: Tuning = { chunkBytes: CHUNK_BYTES, directFromBytes: 128 * MiB, directFromRequestBytes: 16 * KiB };
+
+export interface PlanJob {
+  readonly reader: ArrayReader;
+  readonly writer: ArrayWriter;
+  readonly devices: readonly Device[];
+  readonly norm: Norm;
+  /** Where working files go. */
+  readonly folder: string;
+  readonly tuning: Tuning;
+  readonly signal: AbortSignal | undefined;
+  readonly onProgress: ((progress: FileProgress) => void) | undefined;
+}
+
+/** All of a sweep's writes go one way, since direct and cached writes that meet in a page can undo each other. */
+function chooseEnds(
+  sweep: SizedSweep,
+  source: Source,
+  target: Target,
+  tuning: Tuning,
+): { source: FileEnd<Source>; target: FileEnd<Target> } {
+  const isLarge = (side: Side, extent: Shape): boolean => requestBytes(side, extent) >= tuning.directFromRequestBytes;
+  const [read, written] = [sweep.extent, targetExtent(sweep, sweep.extent)];
+  const startsOnBlock = target.direct !== undefined && target.direct.offset % BLOCK_BYTES === 0;
+  const writesDirect = startsOnBlock && isLarge(sweep.target, written) && isAligned(sweep.target, written);
+  const isOneRun = runLength(sweep.source.shape, read) === elementCount(read);
+  const canReadDirect = isLarge(sweep.source, read) && (isOneRun || isAligned(sweep.source, read));
+  const readsDirect = (source as Store) === target ? writesDirect : canReadDirect;
+  return {
+    source: { side: sweep.source, store: source, direct: readsDirect ? source.direct : undefined },
+    target: { side: sweep.target, store: target, direct: writesDirect ? target.direct : undefined },
+  };
+}
+
+function trafficOf({ side, direct }: FileEnd<Store>, extent: Shape): FileTraffic {
+  return { requestBytes: requestBytes(side, extent), direct: direct?.file.works ?? false };
+}
+
+/** Leaves the writer to be committed. The output's own file is the working file wherever it can be. */
+export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
+  const { reader, writer, devices, norm, folder, tuning, signal, onProgress } = job;
+  const wantsDirect = plan.some(({ target }) => storedBytes(target) >= tuning.directFromBytes);
+  const firstInOutput = writer.plain ? plan.findLastIndex((sweep) => !worksInPlace(sweep)) : plan.length - 1;
+  const total = plan.reduce((bytes, { target }) => bytes + storedBytes(target), 0);
+  const passes: FilePass[] = [];
+  let done = 0;
+  let source: Source = await inputStore(reader, wantsDirect);
+  let target: (Source & Target) | undefined;
+  try {
+    onProgress?.({ done, total });
+    for (const [index, sweep] of plan.entries()) {
+      const startedAt = performance.now();
+      if (index === Math.max(0, firstInOutput)) target = await outputStore(writer, wantsDirect);
+      else if (!target || !worksInPlace(sweep)) target = await workingStore(folder, sweep.target, wantsDirect);
+      const ends = chooseEnds(sweep, source, target, tuning);
+      let written = 0;
+      const onWritten = (count: number): void => {
+        const share = (written += count) / elementCount(sweep.target.shape);
+        onProgress?.({ done: done + Math.round(share * storedBytes(sweep.target)), total });
+      };
+      const pieces = await runSweep(
+        { sweep, ...ends, norm, chunkBytes: tuning.chunkBytes, signal, onWritten },
+        devices,
+      );
+      done += storedBytes(sweep.target);
+      if (source !== target) await source.close();
+      source = target;
+      passes.push({
+        method: sweep.method,
+        pieces,
+        pieceBytes: Math.max(...stageBytes(sweep, sweep.extent)),
+        reads: trafficOf(ends.source, sweep.extent),
+        writes: trafficOf(ends.target, targetExtent(sweep, sweep.extent)),
+        seconds: (performance.now() - startedAt) / 1000,
+      });
+    }
+    return passes;
+  } finally {
+    await Promise.all([...new Set([source, target])].map(async (store) => store?.close()));
+  }
+}
