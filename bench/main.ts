@@ -1,6 +1,7 @@
 // npm run bench -- NAME [options]. Each benchmark measures its peers in the same run, and fails when it misses a target.
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
   fft: () => import('./fft.js'),
+  file: () => import('./file.js'),
   record: () => import('./record.js'),
   kernels: () => import('./kernels.js'),
   soak: () => import('./soak.js'),

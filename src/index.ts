@@ -21,6 +21,8 @@ export type { Norm } from './fft/steps.js';
 export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transforms.js';
 export type { FftnOptions, FftOptions } from './fft/transforms.js';
 export { load, save, type LoadOptions, type SaveOptions } from './formats/index.js';
+export { fftFile, type FftFileOptions, type FftFileResult } from './jobs/fft-file.js';
+export type { FilePass, FileProgress } from './jobs/run-plan.js';
 export type { MemoryReport } from './memory/ledger.js';
 export type { RecordingInfo } from './record/contents.js';
 export type { AudioOptions, FrameOptions, PixelLayout, RecordOptions } from './record/options.js';

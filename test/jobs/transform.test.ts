@@ -1,0 +1,158 @@
+import assert from 'node:assert/strict';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { fftFile, load, save, type DType, type FftFileOptions, type HostArray } from 'pinlane';
+import { bytesOf } from '#lib/core/host-array.js';
+import { parseSize } from '#lib/core/size.js';
+import { createArray } from '#lib/formats/index.js';
+import { reverseAxes } from '#lib/formats/transpose.js';
+import { transformFile } from '#lib/jobs/fft-file.js';
+import { evaluateWithNumpy, MiB, randomArray, relativeError } from '../support/arrays.js';
+import { onEveryBackend } from '../support/backends.js';
+import { runPython, scratchFolder, withoutPython } from '../support/environment.js';
+
+/** Makes small files take the paths of large ones. */
+const SMALL_SCALE = { chunkBytes: 2 ** 14, directFromBytes: 0, directFromRequestBytes: 0 };
+
+async function saveAs(path: string, array: HostArray) {
+  if (!path.endsWith('fortran.npy')) return save(path, array);
+  const { data, shape, dtype } = array;
+  const writer = await createArray(path, { shape, dtype, order: 'F' });
+  await writer.write(0, await reverseAxes(bytesOf(data), shape, dtype));
+  await writer.commit();
+}
+
+function scipyCall({ inverse, real, axes, n, norm = 'backward' }: FftFileOptions) {
+  const lengths = n ? `, s=[${axes!.map(() => -1).with(-1, n)}]` : '';
+  return `fft.${inverse ? 'i' : ''}${real ? 'r' : ''}fftn(a, axes=[${axes}], norm="${norm}"${lengths})`;
+}
+
+function assertClose(actual: HostArray, expected: HostArray, what: string) {
+  assert.deepEqual([actual.shape, actual.dtype], [expected.shape, expected.dtype], what);
+  const error = relativeError(actual.data, expected.data);
+  assert.ok(error < (expected.data instanceof Float32Array ? 2e-6 : 1e-14), `${what}: error ${error}`);
+}
+
+/** The budget that the error asks for. */
+async function budgetNeeded(input: string, output: string, options: FftFileOptions) {
+  const error = await fftFile(input, output, { ...options, budget: 1 }).then(undefined, (thrown) => thrown);
+  assert.equal(error.code, 'OUT_OF_MEMORY', error.message);
+  return parseSize('The budget', /needs a budget of (.*?B)/.exec(error.message)![1]);
+}
+
+function jobsOf(shapes: number[][]) {
+  return fc.constantFrom(...shapes).chain((shape) =>
+    fc.record({
+      shape: fc.constant(shape),
+      dtype: fc.constantFrom<DType>('float32', 'complex64', 'float64', 'complex128', 'int16'),
+      from: fc.constantFrom('c.npy', 'fortran.npy', ...(shape.length > 1 ? ['in.mat'] : [])),
+      to: fc.constantFrom('out.npy', 'out.bin', ...(shape.length > 1 ? ['out.mat'] : [])),
+      axes: fc.shuffledSubarray(
+        [...shape.keys()].filter((axis) => shape[axis] > 1),
+        { minLength: 1 },
+      ),
+      inverse: fc.boolean(),
+      real: fc.boolean(),
+      stretch: fc.constantFrom(0, 0, 0, 0.75, 1.25),
+      norm: fc.constantFrom('backward', 'ortho', 'forward'),
+      slack: fc.constantFrom(0.3, 0.6, 1.5, 8),
+      deviceCount: fc.constantFrom(1, 2, 3),
+    }),
+  );
+}
+
+onEveryBackend('fftFile', (backend) => {
+  test('matches SciPy whatever the budget, the devices and the formats', { skip: withoutPython }, async () => {
+    const shapes = backend.double
+      ? [[1024], [945], [256, 2], [31, 24], [6, 1, 20, 5]]
+      : [[2 ** 16], [45045], [18001], [16384, 2], [3, 8192], [127, 300], [64, 512], [12, 1, 50, 21], [2, 3000, 3]];
+    const jobs = fc.sample(jobsOf(shapes), { seed: 5, numRuns: backend.double ? 20 : 40 }).map((job, seed) => {
+      const { shape, dtype, axes, inverse, norm, stretch } = job;
+      const real = job.real && (inverse || !dtype.startsWith('complex'));
+      const n = Math.round(stretch * shape[axes.at(-1)!]) || undefined;
+      return { ...job, array: randomArray(shape, dtype, seed), options: { axes, inverse, real, norm, n } };
+    });
+    const expected = evaluateWithNumpy(
+      jobs.map(({ options, array }) => ({ expression: scipyCall(options), arrays: [array] })),
+    );
+    const methods = new Set<string>();
+    for (const [index, { array, options, ...job }] of jobs.entries()) {
+      const folder = scratchFolder();
+      const [input, output] = [join(folder, job.from), join(folder, job.to)];
+      await saveAs(input, array);
+      const least = await budgetNeeded(input, output, { ...options, device: backend.id });
+      const budget = least + Math.ceil(job.slack * array.data.byteLength);
+      const devices = await Promise.all(Array.from({ length: job.deviceCount }, () => backend.open({ budget })));
+      const team = { devices, budget, [Symbol.asyncDispose]: async () => {} };
+      const { shape, dtype, passes, memory } = await transformFile(input, output, team, options, SMALL_SCALE);
+      for (const { method } of passes) methods.add(method.replace(/ \d+ x \d+/, ''));
+      const written = await load(output, job.to === 'out.bin' ? { shape, dtype } : {});
+      assertClose(written, expected[index], JSON.stringify({ job, options, passes }));
+      assert.deepEqual([memory.live, readdirSync(folder).length], [0, 2]);
+      await Promise.all(devices.map((device) => device.close()));
+    }
+    for (const method of ['whole lines', 'four-step, first half', 'whole lines, change of order']) {
+      assert.ok(methods.has(method), `${method} is not among ${[...methods]}`);
+    }
+  });
+
+  test('a prime line gets an error with a budget that is enough, and little more', async () => {
+    const folder = scratchFolder();
+    const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
+    await save(input, randomArray([backend.double ? 1009 : 100003], 'complex64'));
+    const budget = await budgetNeeded(input, output, { device: backend.id });
+    assert.deepEqual(readdirSync(folder), ['in.npy']);
+    const { memory } = await fftFile(input, output, { device: backend.id, budget });
+    assert.ok(memory.peak <= budget && memory.peak > budget / 2, `${memory.peak} of ${budget}`);
+  });
+
+  test('a small file takes one piece and pins little', async () => {
+    const folder = scratchFolder();
+    await save(join(folder, 'in.npy'), randomArray([8, 64], 'float32'));
+    const device = await backend.open();
+    const { passes, memory } = await fftFile(join(folder, 'in.npy'), join(folder, 'out.npy'), { device });
+    assert.deepEqual(
+      passes.map(({ pieces }) => pieces),
+      [[1]],
+    );
+    assert.ok(memory.pinned > 0 && memory.pinned < MiB / 8);
+    assert.equal(device.memory().live, 0);
+  });
+
+  test('an array with no values gives zeros, or none', async () => {
+    const folder = scratchFolder();
+    const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
+    await save(input, randomArray([0, 2, 16], 'float32'));
+    assert.deepEqual((await fftFile(input, output, { device: backend.id, real: true })).shape, [0, 2, 9]);
+    await fftFile(input, output, { device: backend.id, axis: 0, n: 3, force: true });
+    assert.deepEqual((await load(output)).data, new Float32Array(2 * 3 * 2 * 16));
+  });
+
+  const large = { skip: withoutPython || (backend.double && 'too slow on the double') };
+  test("NumPy's own file goes out of core along each axis, on two devices", large, async () => {
+    const folder = scratchFolder();
+    const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
+    const cases = [
+      { shape: [2048, 2048], axes: [1], budget: 8 * MiB, methods: /^whole lines$/ },
+      { shape: [2048, 2048], axes: [0], budget: 8 * MiB, methods: /^four-step.*four-step/ },
+      { shape: [2 ** 22], axes: [0], budget: 16 * MiB, methods: /^four-step.*four-step/ },
+      { shape: [8191, 256], axes: [0], budget: 2 * MiB, methods: /^transpose.*whole lines.*transpose back$/ },
+    ];
+    for (const { shape, axes, budget, methods } of cases) {
+      const array = randomArray(shape, 'complex64');
+      await save(input, array);
+      runPython('import sys, numpy as np; np.save(sys.argv[1], np.load(sys.argv[1]))', input);
+      assert.equal(statSync(input).size - array.data.byteLength, 128);
+      const devices = [await backend.open({ budget }), await backend.open({ budget })];
+      const team = { devices, budget, [Symbol.asyncDispose]: async () => {} };
+      const tuning = { ...SMALL_SCALE, chunkBytes: MiB / 2 };
+      const { passes } = await transformFile(input, output, team, { axes }, tuning);
+      if (backend.id === 'cpu') assert.match(passes.map(({ method }) => method).join(), methods);
+      assert.ok(passes.every(({ pieces }) => pieces.length === 2 && Math.min(...pieces) > 0));
+      const [expected] = evaluateWithNumpy([{ expression: scipyCall({ axes }), arrays: [array] }]);
+      assertClose(await load(output), expected, JSON.stringify(passes));
+    }
+  });
+});
