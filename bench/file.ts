@@ -28,6 +28,8 @@ interface Setup {
   readonly device: string;
   readonly budget: number;
   readonly output: string;
+  /** In seconds. */
+  readonly loopLimit: number;
 }
 
 /** Runs something that reads `input` cold and writes the output, and removes that afterwards. */
@@ -56,7 +58,7 @@ function measureJob(title: string, input: string, axis: number, setup: Setup): J
   });
 }
 
-/** The loop is cut off once it is slower than any target needs. */
+/** The loop is cut off after `limit` seconds. */
 function measureLoop(input: string, axis: number, limit: number, setup: Setup): { seconds: number; finished: boolean } {
   const library = setup.device === 'cpu' ? 'scipy' : 'cupy';
   const chunkBytes = Math.floor(setup.budget / CHUNKS_IN_BUDGET);
@@ -95,13 +97,16 @@ function measure(folder: string, size: number, rows: ReadonlySet<string>, setup:
     card.add('  error against SciPy', [error.toExponential(1)], { text: 'under 1e-6', met: error < 1e-6 });
     holds('  device peak', memory.peak, setup.budget);
     holds('  host peak', hostPeak, GiB);
+    // Along the first axis, fewer rows make another transform, with other factors and so other pieces.
+    const againstTenth = (what: string, figure: string, ratio: number, most: number): void =>
+      name === 'last' ? atMost(what, figure, ratio, most) : card.add(what, [figure, times(ratio)]);
     if (small) {
-      atMost('  time, against a tenth', formatSeconds(small.seconds), seconds / small.seconds, 11);
-      atMost('  device peak, against a tenth', formatSize(small.memory.peak), memory.peak / small.memory.peak, 1);
-      atMost('  host peak, against a tenth', formatSize(small.hostPeak), hostPeak / small.hostPeak, HOST_NOISE);
+      againstTenth('  time, against a tenth', formatSeconds(small.seconds), seconds / small.seconds, 11);
+      againstTenth('  device peak, against a tenth', formatSize(small.memory.peak), memory.peak / small.memory.peak, 1);
+      againstTenth('  host peak, against a tenth', formatSize(small.hostPeak), hostPeak / small.hostPeak, HOST_NOISE);
     }
     if (!rows.has('cupy')) continue;
-    const loop = measureLoop(input, axis, 2.1 * seconds, setup);
+    const loop = measureLoop(input, axis, Math.min(2.1 * seconds, setup.loopLimit), setup);
     const prefix = loop.finished ? '' : 'more than ';
     const met = loop.seconds >= 2 * seconds || (plain < Infinity && seconds <= mostTimesPlain * plain);
     const cells = [prefix + formatSeconds(loop.seconds), prefix + times(loop.seconds / seconds)];
@@ -117,6 +122,7 @@ export function run(args: string[]): Promise<void> {
       rows: { type: 'string', default: ROWS.join() },
       size: { type: 'string', default: '32768' },
       budget: { type: 'string', default: '512MiB' },
+      'loop-limit': { type: 'string', default: '30' },
       device: { type: 'string', default: 'cuda' },
       folder: { type: 'string', default: tmpdir() },
     },
@@ -128,6 +134,7 @@ export function run(args: string[]): Promise<void> {
   try {
     const setup = {
       device: values.device,
+      loopLimit: Number(values['loop-limit']),
       budget: parseSize('budget', values.budget),
       output: join(folder, 'output.npy'),
     };

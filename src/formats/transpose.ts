@@ -40,6 +40,37 @@ function* tiles(box: readonly Axis[], fromAt: number, toAt: number): Generator<[
   yield* tiles([...sorted, rest], fromAt + half * longest.fromStep, toAt + half * longest.toStep);
 }
 
+/** Copies the C array `shape` so that axis i of `target` is its axis `order[i]`, pausing now and then. */
+export function* copyReordered(
+  source: Uint8Array,
+  target: Uint8Array,
+  { shape, dtype }: { shape: Shape; dtype: DType },
+  order: readonly number[],
+): Generator<void> {
+  const word = (['uint32', 'uint16'] as const).find(
+    (type) => (itemSize(dtype) | source.byteOffset | target.byteOffset) % itemSize(type) === 0,
+  );
+  const asWords = (array: Uint8Array): Words =>
+    typedView(word ?? 'uint8', array.buffer, array.byteOffset, array.length);
+  const [from, to] = [asWords(source), asWords(target)];
+  const width = itemSize(dtype) / from.BYTES_PER_ELEMENT;
+  const fromSteps = contiguousStrides(shape);
+  const toSteps = contiguousStrides(order.map((axis) => shape[axis]!));
+  const box = order
+    .map((axis, at) => ({ length: shape[axis]!, fromStep: fromSteps[axis]! * width, toStep: toSteps[at]! * width }))
+    .filter(({ length }) => length !== 1);
+  // An axis that is innermost in both arrays makes one run with the words of its elements.
+  const run = box.at(-1)?.fromStep === width ? box.pop()!.length * width : width;
+  let copied = 0;
+  for (const [tile, fromAt, toAt] of tiles([...box, { length: run, fromStep: 1, toStep: 1 }], 0, 0)) {
+    copyTile(from, to, tile, 0, fromAt, toAt);
+    copied += wordsIn(tile);
+    if (copied < WORDS_BETWEEN_PAUSES) continue;
+    copied = 0;
+    yield;
+  }
+}
+
 /**
  * The bytes of the C array `shape` with its axes reversed, which turns C order into Fortran order and back.
  * Where the two orders are the same, that is `bytes` itself. The event loop keeps turning meanwhile.
@@ -48,23 +79,7 @@ export async function reverseAxes(bytes: Uint8Array, shape: Shape, dtype: DType)
   const lengths = shape.filter((length) => length !== 1);
   if (lengths.length < 2 || bytes.length === 0) return bytes;
   const result = bytesOf(createHostArray(shape, dtype).data);
-  const word = (['uint32', 'uint16'] as const).find(
-    (type) => (itemSize(dtype) | bytes.byteOffset) % itemSize(type) === 0,
-  );
-  const asWords = (array: Uint8Array): Words =>
-    typedView(word ?? 'uint8', array.buffer, array.byteOffset, array.length);
-  const [from, to] = [asWords(bytes), asWords(result)];
-  const width = itemSize(dtype) / from.BYTES_PER_ELEMENT;
-  const fromSteps = contiguousStrides(lengths);
-  const toSteps = contiguousStrides(lengths.toReversed()).reverse();
-  const box = lengths.map((length, i) => ({ length, fromStep: fromSteps[i]! * width, toStep: toSteps[i]! * width }));
-  let copied = 0;
-  for (const [tile, fromAt, toAt] of tiles([...box, { length: width, fromStep: 1, toStep: 1 }], 0, 0)) {
-    copyTile(from, to, tile, 0, fromAt, toAt);
-    copied += wordsIn(tile);
-    if (copied < WORDS_BETWEEN_PAUSES) continue;
-    copied = 0;
-    await setImmediate();
-  }
+  const copying = copyReordered(bytes, result, { shape, dtype }, [...shape.keys()].reverse());
+  while (!copying.next().done) await setImmediate();
   return result;
 }

@@ -3,14 +3,16 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { fftFile, load, save, type DType, type FftFileOptions, type HostArray } from 'pinlane';
+import { fftFile, load, save, type DType, type FftFileOptions, type FileProgress, type HostArray } from 'pinlane';
 import { bytesOf } from '#lib/core/host-array.js';
+import { elementCount } from '#lib/core/shape.js';
 import { parseSize } from '#lib/core/size.js';
 import { createArray } from '#lib/formats/index.js';
 import { reverseAxes } from '#lib/formats/transpose.js';
 import { transformFile } from '#lib/jobs/fft-file.js';
 import { evaluateWithNumpy, MiB, randomArray, relativeError } from '../support/arrays.js';
-import { onEveryBackend } from '../support/backends.js';
+import { hasGpu, onEveryBackend } from '../support/backends.js';
+import { useDriverDouble, withoutDriverDouble } from '../support/driver-double.js';
 import { runPython, scratchFolder, withoutPython } from '../support/environment.js';
 
 /** Makes small files take the paths of large ones. */
@@ -57,7 +59,7 @@ function jobsOf(shapes: number[][]) {
       real: fc.boolean(),
       stretch: fc.constantFrom(0, 0, 0, 0.75, 1.25),
       norm: fc.constantFrom('backward', 'ortho', 'forward'),
-      slack: fc.constantFrom(0.3, 0.6, 1.5, 8),
+      slack: fc.constantFrom(0.25, 0.5, 1, 4),
       deviceCount: fc.constantFrom(1, 2, 3),
     }),
   );
@@ -67,8 +69,8 @@ onEveryBackend('fftFile', (backend) => {
   test('matches SciPy whatever the budget, the devices and the formats', { skip: withoutPython }, async () => {
     const shapes = backend.double
       ? [[1024], [945], [256, 2], [31, 24], [6, 1, 20, 5]]
-      : [[2 ** 16], [45045], [18001], [16384, 2], [3, 8192], [127, 300], [64, 512], [12, 1, 50, 21], [2, 3000, 3]];
-    const jobs = fc.sample(jobsOf(shapes), { seed: 5, numRuns: backend.double ? 20 : 40 }).map((job, seed) => {
+      : [[2 ** 15], [15015], [9001], [8192, 2], [3, 8192], [127, 300], [64, 512], [12, 1, 50, 21], [2, 3000, 3]];
+    const jobs = fc.sample(jobsOf(shapes), { seed: 5, numRuns: backend.double ? 60 : 40 }).map((job, seed) => {
       const { shape, dtype, axes, inverse, norm, stretch } = job;
       const real = job.real && (inverse || !dtype.startsWith('complex'));
       const n = Math.round(stretch * shape[axes.at(-1)!]) || undefined;
@@ -83,7 +85,7 @@ onEveryBackend('fftFile', (backend) => {
       const [input, output] = [join(folder, job.from), join(folder, job.to)];
       await saveAs(input, array);
       const least = await budgetNeeded(input, output, { ...options, device: backend.id });
-      const budget = least + Math.ceil(job.slack * array.data.byteLength);
+      const budget = least + Math.ceil(job.slack * 16 * elementCount(array.shape));
       const devices = await Promise.all(Array.from({ length: job.deviceCount }, () => backend.open({ budget })));
       const team = { devices, budget, [Symbol.asyncDispose]: async () => {} };
       const { shape, dtype, passes, memory } = await transformFile(input, output, team, options, SMALL_SCALE);
@@ -135,9 +137,9 @@ onEveryBackend('fftFile', (backend) => {
     const folder = scratchFolder();
     const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
     const cases = [
-      { shape: [2048, 2048], axes: [1], budget: 8 * MiB, methods: /^whole lines$/ },
-      { shape: [2048, 2048], axes: [0], budget: 8 * MiB, methods: /^four-step.*four-step/ },
-      { shape: [2 ** 22], axes: [0], budget: 16 * MiB, methods: /^four-step.*four-step/ },
+      { shape: [1024, 1024], axes: [1], budget: 4 * MiB, methods: /^whole lines$/ },
+      { shape: [1024, 1024], axes: [0], budget: 4 * MiB, methods: /^four-step.*four-step/ },
+      { shape: [2 ** 20], axes: [0], budget: 8 * MiB, methods: /^four-step.*four-step/ },
       { shape: [8191, 256], axes: [0], budget: 2 * MiB, methods: /^transpose.*whole lines.*transpose back$/ },
     ];
     for (const { shape, axes, budget, methods } of cases) {
@@ -155,4 +157,20 @@ onEveryBackend('fftFile', (backend) => {
       assertClose(await load(output), expected, JSON.stringify(passes));
     }
   });
+});
+
+test('a device that is slower takes fewer pieces', { skip: hasGpu || withoutDriverDouble }, async () => {
+  const double = useDriverDouble();
+  const folder = scratchFolder();
+  await save(join(folder, 'in.npy'), randomArray([1024, 256], 'complex64'));
+  let written = 0;
+  // The card's work stays unfinished until the CPU has done most of the file.
+  const onProgress = ({ done, total }: FileProgress) => {
+    if (done === 0) double.hold();
+    else if ((written = done / total) > 0.7) double.release();
+  };
+  const options = { device: 'cuda,cpu', budget: '256KiB', onProgress };
+  const { passes } = await fftFile(join(folder, 'in.npy'), join(folder, 'out.npy'), options);
+  const [onCard, onCpu] = passes[0].pieces;
+  assert.ok(written === 1 && onCard > 0 && onCpu > 2 * onCard, `${onCard} and ${onCpu}`);
 });
