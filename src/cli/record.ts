@@ -16,6 +16,7 @@ import { WavFeed } from '../record/wav-feed.js';
 import { catchInterrupt } from './interrupt.js';
 import { addCommand, deviceOption, parserOf, parseSizeFlag, type CommonFlags } from './options.js';
 import { printJson } from './output.js';
+import { programOptions, runProgram, type ProgramFlags } from './record-program.js';
 import { showTake } from './status-line.js';
 
 interface Flags extends CommonFlags {
@@ -138,19 +139,37 @@ function warnOfUnequalLengths(sound: WavFeed, seconds: number, fps: number): voi
     console.error(`warning: The sound ends early, at ${sound.seconds.toFixed(3)} s.`);
 }
 
-async function run(flags: Flags, command: Command): Promise<void> {
+async function runOnInput(flags: Flags, command: Command): Promise<void> {
   await checkUsage(flags, command);
   using sound = flags.audio === undefined ? undefined : await WavFeed.open(flags.audio);
   await using device = await open(flags.device);
   await recordInput(flags, device, sound);
 }
 
+async function run(words: string[], flags: ProgramFlags & Partial<Flags>, command: Command): Promise<void> {
+  const hasProgram = words.length > 0;
+  const misplaced = hasProgram ? ['--size', '--pixel-format', '--drop'] : programOptions().map(({ long }) => long);
+  const wrong = command.options.find((option) => misplaced.includes(option.long) && option.attributeName() in flags);
+  if (wrong) command.error(`error: ${wrong.long!} is only for ${hasProgram ? 'raw frames' : 'a program, after --'}.`);
+  if (hasProgram) return runProgram(words, flags, command);
+  const { size, fps } = flags;
+  if (!size || !fps) command.error(`error: raw frames need ${size ? '--fps' : '--size'}. Or name a program after --.`);
+  return runOnInput({ ...flags, size, fps }, command);
+}
+
 export function addRecordCommand(program: Command): void {
-  const example = 'ffmpeg -i in.mov -f rawvideo -pix_fmt rgba - | pinlane record -o take.mkv --size 1920x1080 --fps 60';
-  addCommand(program, 'record', 'record raw frames from standard input, losslessly', example)
-    .requiredOption('-o, --output <file>', 'a .mkv file, or - for standard output')
-    .requiredOption('--size <WxH>', 'of each frame, in pixels', parseFrameSize)
-    .requiredOption('--fps <rate>', 'frames a second, such as 60 or 60000/1001', parserOf(checkFps))
+  const examples = [
+    'pinlane record -o take.mkv --duration 10 -- glxgears -geometry 1280x720',
+    'ffmpeg -i in.mov -f rawvideo -pix_fmt rgba - | pinlane record -o take.mkv --size 1920x1080 --fps 60',
+  ];
+  const description = 'record an OpenGL program, or raw frames from standard input, losslessly';
+  const command = addCommand(program, 'record', description, ...examples)
+    .usage('-o <file> [options] [-- program...]')
+    .argument('[program...]', 'an OpenGL program and its arguments')
+    .passThroughOptions()
+    .requiredOption('-o, --output <file>', 'a .mkv file; for raw frames also - for standard output')
+    .option('--size <WxH>', 'of each raw frame, in pixels', parseFrameSize)
+    .option('--fps <rate>', 'such as 60000/1001; for a program, the most (default: 60)', parserOf(checkFps))
     .option('--audio <file>', 'sound from a WAV file or pipe')
     .addOption(
       new Option('--pixel-format <format>', 'the order of the bytes (default: rgba)').choices(['rgba', 'bgra']),
@@ -161,4 +180,5 @@ export function addRecordCommand(program: Command): void {
     .addOption(deviceOption())
     .option('--force', 'replace an existing output')
     .action(run);
+  for (const option of programOptions()) command.addOption(option);
 }

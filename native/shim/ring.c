@@ -1,0 +1,119 @@
+// The ring of frames that the recorder reads: on the GPU where every step of that works, else in shared memory.
+#include "shim.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MIN_SLOTS = 2, USUAL_LIMIT_BYTES = 512 << 20 };
+
+static struct {
+  struct shape shape;
+  /** 0 while there is no ring. */
+  unsigned slots;
+  /** Null for a ring on the GPU. */
+  char *shared;
+} ring;
+
+/** Why the GPU path failed. It is not tried again. */
+static const char *gpu_fault;
+
+static unsigned slots_for(struct shape shape) {
+  size_t slots = USUAL_LIMIT_BYTES / frame_bytes(shape);
+  return slots < MIN_SLOTS ? MIN_SLOTS : slots > MAX_SLOTS ? MAX_SLOTS : slots;
+}
+
+static struct message ring_message(struct shape shape, double seconds) {
+  return (struct message){.kind = RING, .flags = shape.alpha ? HAS_ALPHA : 0, .slot = slots_for(shape),
+                          .width = shape.width, .height = shape.height, .seconds = seconds};
+}
+
+static unsigned take_dropped(void) {
+  unsigned dropped = recorder.dropped;
+  recorder.dropped = 0;
+  return dropped;
+}
+
+/** Returns why there can be no ring on the GPU, or null when there is one. */
+static const char *offer_gpu_ring(const struct source *source, double seconds) {
+  const char *vendor = source->context->gl.GetString(GL_VENDOR);
+  if (!recorder.welcome.text[0]) return "the recorder runs on the CPU";
+  if (!vendor || !strstr(vendor, "NVIDIA")) return "the program does not draw with NVIDIA's driver";
+  if (source->context->version < 30) return "the context is older than OpenGL 3.0 or OpenGL ES 3.0";
+  if (!source->shape.blits) return "OpenGL ES cannot copy a multisampled or sRGB picture as it is";
+  if (gpu_fault) return gpu_fault;
+
+  struct message offer = ring_message(source->shape, seconds);
+  offer.flags |= ON_GPU;
+  gpu_fault = allocate_on_gpu(source, offer.slot * frame_bytes(source->shape), offer.handle);
+  if (!gpu_fault && !ask(&offer)) gpu_fault = "the recorder cannot import the program's GPU memory";
+  if (!gpu_fault) return NULL;
+  free_on_gpu();
+  release_interop(source->context);
+  return gpu_fault;
+}
+
+static bool map_shared_ring(struct shape shape, double seconds, const char *reason) {
+  struct message request = ring_message(shape, seconds);
+  size_t bytes = request.slot * frame_bytes(shape);
+  snprintf(request.text, sizeof request.text, "%s", reason);
+  if (!ask(&request)) return false;
+  int file = open(request.text, O_RDWR | O_CLOEXEC);
+  void *pages = file < 0 ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (file >= 0) close(file);
+  if (pages != MAP_FAILED) return (ring.shared = pages);
+  note("The program cannot open the recorder's shared memory. Run it as the same user, and outside any sandbox");
+  return false;
+}
+
+void retire_ring(void) {
+  if (!ring.slots) return;
+  finish_readback();
+  finish_gpu_copies();
+  ask(&(struct message){.kind = RETIRE, .dropped = take_dropped()});
+  recorder.busy_slots = 0;
+}
+
+void free_ring(void) {
+  retire_ring();
+  if (ring.shared) munmap(ring.shared, ring.slots * frame_bytes(ring.shape));
+  free_on_gpu();
+  ring.shared = NULL;
+  ring.slots = 0;
+}
+
+bool prepare_ring(const struct source *source, double seconds) {
+  struct shape old = ring.shape, shape = source->shape;
+  bool same = old.width == shape.width && old.height == shape.height && old.alpha == shape.alpha;
+  if (ring.slots && same && (ring.shared || shape.blits)) return true;
+  free_ring();
+  const char *reason = offer_gpu_ring(source, seconds);
+  if (reason && !map_shared_ring(shape, seconds, reason)) {
+    recorder.state = OVER;
+    return false;
+  }
+  ring.shape = shape;
+  ring.slots = slots_for(shape);
+  return true;
+}
+
+bool put_frame(const struct source *source, double seconds) {
+  finish_readback();
+  int slot = claim_slot(ring.slots);
+  if (slot < 0) {
+    recorder.dropped++;
+    return false;
+  }
+  struct message frame = {.kind = FRAME, .slot = slot, .dropped = take_dropped(), .seconds = seconds};
+  if (ring.shared) {
+    start_readback(source, ring.shared + slot * frame_bytes(ring.shape), &frame);
+    return true;
+  }
+  gpu_fault = copy_on_gpu(source, &frame);
+  if (!gpu_fault) return true;
+  // This same frame goes by the other path.
+  recorder.dropped += frame.dropped;
+  free_ring();
+  release_interop(source->context);
+  return prepare_ring(source, seconds) && put_frame(source, seconds);
+}

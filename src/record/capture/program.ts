@@ -1,0 +1,70 @@
+// The recorded program, in a process group of its own: Ctrl-C then reaches the recorder alone, which ends it in order.
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isGroupRunning, signalGroup } from '../../backend/process-group.js';
+import { PinlaneError, toError } from '../../core/errors.js';
+import { systemCode } from '../../formats/file-errors.js';
+
+/** One of the two is null. */
+export interface ProgramExit {
+  status: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+const GRACE_MS = 3000;
+const POLL_MS = 20;
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'there is no such program. Check its name and PATH, and give each argument on its own',
+  EACCES: 'it is not an executable file. Check its mode',
+};
+
+export function describeExit({ status, signal }: ProgramExit): string {
+  return signal ? `was killed by ${signal}` : `exited with status ${status!}`;
+}
+
+export class Program {
+  /** Of the process that was started. Others that it started may run on. */
+  exit: ProgramExit | undefined;
+  readonly pid: number;
+
+  private constructor(
+    private readonly child: ChildProcess,
+    onExit: () => void,
+  ) {
+    this.pid = child.pid!;
+    child.on('exit', (status, signal) => {
+      this.exit = { status, signal };
+      onExit();
+    });
+  }
+
+  static async start(command: readonly string[], options: SpawnOptions, onExit: () => void): Promise<Program> {
+    try {
+      const child = spawn(command[0]!, command.slice(1), { ...options, detached: true });
+      await once(child, 'spawn');
+      return new Program(child, onExit);
+    } catch (cause) {
+      const reason = REASONS[systemCode(cause)] ?? toError(cause).message;
+      throw new PinlaneError('IO', `Cannot run ${command[0]!}: ${reason}.`, { cause });
+    }
+  }
+
+  get running(): boolean {
+    return !this.exit || isGroupRunning(this.pid);
+  }
+
+  /** Asks it to end, and then makes it. */
+  async end(): Promise<void> {
+    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+      if (this.running) signalGroup(this.pid, signal);
+      for (let waited = 0; this.running && waited < GRACE_MS; waited += POLL_MS) await sleep(POLL_MS);
+    }
+    this.leave();
+  }
+
+  /** Lets this process end before it does. */
+  leave(): void {
+    this.child.unref();
+  }
+}

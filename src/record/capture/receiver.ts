@@ -1,0 +1,79 @@
+// Answers the shim's messages, and puts its frames on the reel.
+import type { MemoryImporter } from '../../backend/cuda/ipc.js';
+import { hasCode } from '../../core/errors.js';
+import type { Device } from '../../device/device.js';
+import type { Presenter } from './listener.js';
+import { Flag, Kind, type Message } from './protocol.js';
+import type { Reel } from './reel.js';
+import { createSharedRing, importGpuRing, type Ring } from './ring.js';
+
+/** `interop` keeps a program's frames on the GPU; `readback` takes them through shared memory. */
+export type CapturePath = 'interop' | 'readback';
+
+export class Receiver {
+  dropped = 0;
+  /** Why frames were read back, once any have been. */
+  readbackReason: string | undefined;
+  /** The last thing that the shim could not record. */
+  lastNote: string | undefined;
+  private ring: Ring | undefined;
+  private importFault: string | undefined;
+
+  constructor(
+    private readonly reel: Reel,
+    private readonly device: Device,
+    private readonly importer: MemoryImporter | undefined,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  async receive(presenter: Presenter, message: Message): Promise<void> {
+    this.dropped += message.dropped;
+    if (message.kind === Kind.frame) await this.addFrame(presenter, message);
+    if (message.kind === Kind.ring && !presenter.gone) await this.openRing(presenter, message);
+    if (message.kind === Kind.note) this.warn((this.lastNote = `${message.text}.`));
+    if (message.kind === Kind.retire) {
+      this.closeRing();
+      presenter.reply({ kind: Kind.accept });
+    }
+  }
+
+  closeRing(): void {
+    this.ring?.close();
+    this.ring = undefined;
+  }
+
+  private async addFrame(presenter: Presenter, { slot, seconds }: Message): Promise<void> {
+    const frame = this.ring?.frames[slot];
+    // A ring on the GPU is the program's, and may not be read after a crash. An orderly exit waits for us.
+    if (!frame || (presenter.gone && !this.ring!.path)) this.dropped++;
+    else await this.reel.add(frame, seconds);
+    presenter.reply({ kind: Kind.free, slot });
+  }
+
+  private async openRing(presenter: Presenter, message: Message): Promise<void> {
+    const { flags, width, height, seconds } = message;
+    this.closeRing();
+    await this.reel.fit(width, height, seconds);
+    if (!(flags & Flag.hasAlpha)) {
+      this.warn('The picture has no alpha, and is recorded opaque. For alpha, have the program ask for 8 bits of it.');
+    }
+    this.ring = flags & Flag.onGpu ? this.importRing(message) : this.shareRing(message);
+    presenter.reply(this.ring ? { kind: Kind.accept, text: this.ring.path } : { kind: Kind.refuse });
+  }
+
+  private importRing(offer: Message): Ring | undefined {
+    try {
+      return this.importer && importGpuRing(offer, this.device, this.importer);
+    } catch (error) {
+      if (!hasCode(error, 'DRIVER', 'OUT_OF_MEMORY', 'INVALID_ARGUMENT')) throw error;
+      this.importFault = error.message.split('. ', 1)[0];
+      return undefined;
+    }
+  }
+
+  private shareRing(request: Message): Ring {
+    this.readbackReason = this.importFault ? `${request.text}: ${this.importFault}` : request.text;
+    if (this.importer) this.warn(`Frames go through the host, which is slower, because ${this.readbackReason}.`);
+    return createSharedRing(request);
+  }
+}

@@ -1,0 +1,125 @@
+import { memoryImporter } from '../../backend/cuda/ipc.js';
+import { PinlaneError } from '../../core/errors.js';
+import { warnOnce } from '../../core/warning.js';
+import { engineOf, open, type Device } from '../../device/device.js';
+import { Changes } from '../changes.js';
+import { checkRecordingPath } from '../output-check.js';
+import { Listener } from './listener.js';
+import { checkCaptureOptions, checkCommand, type CaptureSettings, type RecordProgramOptions } from './options.js';
+import { describeExit, Program, type ProgramExit } from './program.js';
+import { Flag, Kind, monotonicSeconds } from './protocol.js';
+import { Receiver, type CapturePath } from './receiver.js';
+import { Reel, type RecordedFile } from './reel.js';
+import { findShim, withShim } from './shim.js';
+import { Soundtrack } from './soundtrack.js';
+import { watch, type Ending, type Watched } from './watch.js';
+
+export interface ProgramRecording {
+  /** One for each size that the picture had. */
+  files: RecordedFile[];
+  frames: number;
+  /** Frames that were due, and left out because the recorder was behind. */
+  dropped: number;
+  /** `readback` once any frame has gone that way. */
+  path: CapturePath;
+  /** Why the path is `readback`. */
+  reason: string | null;
+  /** The program's own `exit`, the `limit` of `frames` or `duration`, or an `interrupt` by `signal`. */
+  ended: 'exit' | 'limit' | 'interrupt';
+  /** How the program ended, where it did so by itself. */
+  exit: ProgramExit | null;
+}
+
+const WHAT_IS_SEEN =
+  'pinlane sees glXSwapBuffers, eglSwapBuffers and pinlane_frame in programs that are linked dynamically, ' +
+  "made for this machine's own processor, and neither setuid nor sandboxed. It does not see Vulkan.";
+
+function noFrameError(name: string, ending: Ending, { program, settings, receiver }: Watched): PinlaneError {
+  const what =
+    ending === 'exit'
+      ? `${name} ${describeExit(program.exit!)} and never presented a frame that could be recorded`
+      : `${name} presented no frame ${ending === 'timeout' ? `in ${settings.timeout} s` : 'before it was stopped'}`;
+  return new PinlaneError('UNSUPPORTED', `${what}. ${receiver.lastNote ?? WHAT_IS_SEEN}`);
+}
+
+/** In this order: the program may free its ring, or end, only once we have let go of it. */
+function letGo({ receiver, listener }: Watched): void {
+  receiver.closeRing();
+  listener.hangUp();
+}
+
+async function follow(name: string, watched: Watched): Promise<ProgramRecording> {
+  const { program, reel, receiver, settings } = watched;
+  const ending = await watch(watched);
+  letGo(watched);
+  if (reel.frames === 0 || ending === 'timeout') throw noFrameError(name, ending, watched);
+  const reachedFrames = reel.frames >= settings.frames;
+  const soundEnd = reachedFrames ? 0 : Math.min(reel.secondsAt(monotonicSeconds()), settings.duration);
+  const ended = ending === 'exit' ? undefined : program.end();
+  await reel.close(soundEnd).finally(() => ended);
+  const reason = receiver.readbackReason ?? null;
+  return {
+    files: reel.files,
+    frames: reel.frames,
+    dropped: receiver.dropped,
+    path: reason === null ? 'interop' : 'readback',
+    reason,
+    ended: ending,
+    exit: ending === 'exit' ? program.exit! : null,
+  };
+}
+
+/** A user who is at work in the program keeps it, even though the recording has failed. */
+async function giveUp(name: string, watched: Watched, error: unknown): Promise<never> {
+  const { program, reel } = watched;
+  letGo(watched);
+  await reel.close().catch(() => undefined);
+  if (reel.frames === 0) await program.end();
+  program.leave();
+  if (!program.running || !(error instanceof PinlaneError)) throw error;
+  throw new PinlaneError(error.code, `${error.message} ${name} runs on, as process ${program.pid}.`, { cause: error });
+}
+
+async function recordOn(
+  device: Device,
+  output: string,
+  command: readonly string[],
+  settings: CaptureSettings,
+  { cwd, env = process.env, stdio = 'inherit', signal, onStatus }: RecordProgramOptions,
+): Promise<ProgramRecording> {
+  const shim = findShim();
+  const importer = memoryImporter(engineOf('recordProgram', device).backend);
+  const changes = new Changes();
+  const onChange = (): void => changes.announce();
+  const warned = new Set<string>();
+  const warn = (message: string): void => warnOnce(message, message, warned);
+  const onRival = (): void => warn('A second process presents frames. It is recorded only once the first has ended.');
+
+  using sound = settings.audio === undefined ? undefined : await Soundtrack.open(settings.audio, !settings.everyFrame);
+  const flags = settings.everyFrame ? Flag.everyFrame : 0;
+  const welcome = { kind: Kind.welcome, flags, seconds: 1 / settings.fps, text: importer?.busId };
+  using listener = await Listener.open(welcome, { onChange, onRival });
+  const program = await Program.start(command, { cwd, stdio, env: withShim(env, shim, listener) }, onChange);
+  const reel = new Reel(output, settings, device, sound);
+  const receiver = new Receiver(reel, device, importer, warn);
+  const watched = { settings, changes, listener, program, receiver, reel, signal, onStatus, warn };
+  return await follow(command[0]!, watched).catch((error: unknown) => giveUp(command[0]!, watched, error));
+}
+
+/**
+ * Runs an OpenGL program on Linux, through no shell, and records what it presents as `record` would. The first frame
+ * replaces a file of that name, and each change of size starts a numbered one. A program that fails after its first
+ * frame is no error here: see `exit` in the result.
+ */
+export async function recordProgram(
+  output: string,
+  command: readonly string[],
+  options: RecordProgramOptions = {},
+): Promise<ProgramRecording> {
+  const words = checkCommand(command);
+  const settings = checkCaptureOptions(options);
+  await checkRecordingPath(output, settings.audio === undefined ? [] : [settings.audio], true);
+  if (options.device) return recordOn(options.device, output, words, settings, options);
+  await using device = await open();
+  return await recordOn(device, output, words, settings, options);
+}
