@@ -1,0 +1,107 @@
+// The painter checks its own GL state, error flag and picture after every frame, and fails if one has changed.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { recordProgram } from 'pinlane';
+import { newPath } from '../record/support.js';
+import { hasGpu, onEveryBackend } from '../support/backends.js';
+import { root } from '../support/environment.js';
+import { assertPainted, compile, CORE, CRASH, ES, ON_THE_SPOT, painting, range } from './support.js';
+import { recordPainter, withoutGl } from './support.js';
+
+const options = { skip: withoutGl, timeout: 60_000 };
+const GL_SRGB8_ALPHA8 = 0x8c43;
+
+const PROGRAMS = {
+  'a window': {},
+  'a swap function from dlsym': { dlsym: 1 },
+  'more frames than the ring holds, and an exit with no clean-up': { frames: 40, end: ON_THE_SPOT },
+  'a multisampled window': { samples: 4 },
+  'a window with no alpha': { alpha: 0 },
+  'a texture, and not the swaps': { texture: 1 },
+  'an sRGB texture': { texture: 1, format: GL_SRGB8_ALPHA8 },
+  'a context that is replaced, and a fork': { renew: 5, fork: 8 },
+  'the larger of two windows on two threads': { thread: 2, pause: 5 },
+  'a core profile': { profile: CORE },
+  'a core profile with no alpha and with samples': { profile: CORE, alpha: 0, samples: 4 },
+  'OpenGL ES': { profile: ES },
+};
+
+onEveryBackend('recording a program', ({ id, double, open }) => {
+  let exporter;
+  /** On the double, Mesa poses as NVIDIA's driver and the program gets a stand-in for CUDA. */
+  function environment(more = {}) {
+    if (!double) return more;
+    const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
+    exporter ??= compile('test/capture/programs/exporter.c', '-shared', '-fPIC', '-isystem', headers);
+    return { force_gl_vendor: 'NVIDIA', PINLANE_CUDA_LIBRARY: exporter, ...more };
+  }
+  const expected = id === 'cpu' ? ['readback', 'the recorder runs on the CPU'] : ['interop', null];
+
+  for (const [name, settings] of Object.entries(PROGRAMS)) {
+    // The stand-in reads textures through the compatibility profile.
+    if (double && settings.profile) continue;
+    test(`${name}: every frame, bit for bit`, options, async () => {
+      const { path, reason } = await recordPainter(await open(), settings, environment());
+      assert.deepEqual([path, reason], expected);
+    });
+  }
+
+  test('a resize starts a numbered file', options, async () => {
+    const path = newPath();
+    const given = { device: await open(), everyFrame: true, fps: 50, env: { ...process.env, ...environment() } };
+    const recording = await recordProgram(path, painting({ resize: 5 }), given);
+    assert.deepEqual([recording.path, recording.reason], expected);
+    assert.deepEqual(
+      recording.files.map((file) => [file.path, file.width, file.height, file.start, file.frames]),
+      [
+        [path, 37, 21, 0, 5],
+        [path.replace('.mkv', '-2.mkv'), 48, 24, 0.1, 7],
+      ],
+    );
+    await assertPainted(path, range(5));
+    await assertPainted(recording.files[1].path, range(7, 5), { width: 48, height: 24 });
+  });
+
+  test('a limit ends the program; after a crash the take is whole, and the device still works', options, async () => {
+    const device = await open();
+    const given = { device, everyFrame: true, env: { ...process.env, ...environment() } };
+    const [limited, crashed] = [newPath(), newPath()];
+    assert.equal((await recordProgram(limited, painting({ frames: 5000 }), { ...given, frames: 9 })).ended, 'limit');
+    await assertPainted(limited, range(9));
+    const { exit, frames } = await recordProgram(crashed, painting({ frames: 20, end: CRASH }), given);
+    assert.deepEqual(exit, { status: null, signal: 'SIGSEGV' });
+    assert.ok(frames >= 20 - 6, `only ${frames} frames`);
+    await assertPainted(crashed, range(frames));
+    await recordPainter(device, {}, environment());
+    assert.deepEqual([device.whos(), device.memory().live], [[], 0]);
+  });
+
+  if (id === 'cpu') {
+    const old = { skip: withoutGl || (hasGpu && 'needs Mesa') };
+    test('contexts of OpenGL ES 2.0 and OpenGL 2.1', old, async () => {
+      await recordPainter(await open(), { profile: ES, old: 1 }, { MESA_GLES_VERSION_OVERRIDE: '2.0' });
+      await recordPainter(await open(), { old: 1 }, { MESA_GL_VERSION_OVERRIDE: '2.1' });
+    });
+  } else if (!double) {
+    test('3840x2160', options, async () => {
+      const { path, reason } = await recordPainter(await open(), { width: 3840, height: 2160, cell: 250, frames: 2 });
+      assert.deepEqual([path, reason], expected);
+    });
+  } else {
+    test('when any step of the GPU path fails, frames are read back, and none is lost', options, async () => {
+      const device = await open();
+      const atStart = ['cuInit', 'cuCtxCreate_v2', 'cuStreamCreate', 'cuGraphicsGLRegisterImage', 'cuIpcGetMemHandle'];
+      const later = ['cuGraphicsMapResources', 'cuMemcpy2DAsync_v2', 'cuGraphicsUnmapResources', 'cuLaunchHostFunc'];
+      for (const failing of [...atStart.map((call) => `${call} 1`), ...later.map((call) => `${call} 3`)]) {
+        const { path, reason } = await recordPainter(device, { frames: 4 }, environment({ EXPORTER_FAIL: failing }));
+        const call = failing.split(' ')[0];
+        assert.deepEqual([path, reason], ['readback', `${call} failed in the program with CUDA_ERROR_UNKNOWN (999)`]);
+      }
+      double.failCall('cuIpcOpenMemHandle', 0, 205);
+      assert.match((await recordPainter(device, {}, environment())).reason, /cannot import.*cuIpcOpenMemHandle.*205/);
+      assert.match((await recordPainter(device)).reason, /does not draw with NVIDIA/);
+      assert.match((await recordPainter(device, { profile: ES, samples: 4 }, environment())).reason, /multisampled/);
+    });
+  }
+});

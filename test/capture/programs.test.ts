@@ -1,0 +1,80 @@
+// Programs that others wrote, and the examples, in real windows under Xvfb.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { ffmpegFrames, newPath } from '../record/support.js';
+import { root, scratchFolder } from '../support/environment.js';
+import { assertFrames, compile, lacks, range, runRecorder, withoutGl } from './support.js';
+
+const JOGL = ['/usr/share/java/jogl2.jar', '/usr/share/java/gluegen2-rt.jar'];
+
+/** What both examples draw. */
+function barAt(left) {
+  const pixels = Buffer.alloc(4 * 640 * 360);
+  for (let y = 180; y < 360; y++)
+    pixels.fill(Buffer.of(255, 153, 0, 204), 4 * (640 * y + left), 4 * (640 * y + left + 40));
+  return pixels;
+}
+
+/** The mean row of the pixels in which one channel alone is lit. */
+function meanRow(frame, size, channel) {
+  const isLit = (pixel) => [0, 1, 2].every((index) => frame[4 * pixel + index] > 100 === (index === channel));
+  const rows = range(size * size)
+    .filter(isLit)
+    .map((pixel) => Math.floor(pixel / size));
+  return rows.reduce((sum, row) => sum + row, 0) / rows.length;
+}
+
+test('the C example, which also runs alone', { skip: withoutGl }, async () => {
+  const [path, example] = [newPath(), compile('examples/capture/offscreen.c', '-I', join(root, 'native'))];
+  execFileSync(example);
+  assert.equal((await runRecorder(['-o', path, '--every-frame', '--frames', '3', '--', example])).status, 0);
+  await assertFrames(
+    path,
+    range(3).map((frame) => barAt(5 * frame)),
+  );
+});
+
+describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => {
+  let server, DISPLAY;
+  before(async () => {
+    const flags = ['-displayfd', '1', '-nolisten', 'tcp', '-noreset', '-screen', '0', '800x600x24'];
+    server = spawn('Xvfb', flags, { stdio: ['ignore', 'pipe', 'ignore'] });
+    DISPLAY = `:${parseInt(await once(server.stdout, 'data'))}`;
+  });
+  after(() => void server.kill());
+
+  async function recordWindow(flags, command) {
+    const path = newPath();
+    const { status, stderr } = await runRecorder(['-o', path, ...flags, '--', ...command], { DISPLAY });
+    assert.equal(status, 0, stderr);
+    return path;
+  }
+
+  for (const command of [['glxgears'], ['glxgears', '-samples', '4'], ['es2gears_x11']]) {
+    test(`${command.join(' ')}: gears that turn, with the blue one on top`, { skip: lacks(command[0]) }, async () => {
+      const frames = ffmpegFrames(await recordWindow(['--frames', '10'], command));
+      const bytes = 4 * 300 * 300;
+      assert.equal(frames.length, 10 * bytes);
+      const last = frames.subarray(-bytes);
+      assert.ok(!last.equals(frames.subarray(bytes, 2 * bytes)));
+      assert.ok(meanRow(last, 300, 2) < 120 && meanRow(last, 300, 0) > 160);
+    });
+  }
+
+  const withoutJogl = lacks('javac') || (!JOGL.every(existsSync) && 'needs JOGL');
+  test('the Java example on JOGL, from its window and from a texture', { skip: withoutJogl }, async () => {
+    const classes = scratchFolder();
+    const classPath = ['-cp', [...JOGL, classes].join(':')];
+    const sources = ['Offscreen.java', 'pinlane/Pinlane.java'].map((name) => join(root, 'examples/capture', name));
+    execFileSync('javac', [...classPath, '-d', classes, ...sources]);
+    const java = ['java', '-Djava.awt.headless=true', ...classPath, 'Offscreen'];
+    const frames = range(30).map((frame) => barAt(20 * frame));
+    for (const source of ['window', 'texture']) {
+      await assertFrames(await recordWindow(['--every-frame'], [...java, source]), frames);
+    }
+  });
+});
