@@ -1,5 +1,6 @@
 // npm run bench -- NAME [options]. Each benchmark measures its peers in the same run, and fails when it misses a target.
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
+  capture: () => import('./capture.js'),
   fft: () => import('./fft.js'),
   file: () => import('./file.js'),
   record: () => import('./record.js'),

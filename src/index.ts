@@ -24,6 +24,9 @@ export { load, save, type LoadOptions, type SaveOptions } from './formats/index.
 export { fftFile, type FftFileOptions, type FftFileResult } from './jobs/fft-file.js';
 export type { FilePass, FileProgress } from './jobs/run-plan.js';
 export type { MemoryReport } from './memory/ledger.js';
+export type { RecordProgramOptions } from './record/capture/options.js';
+export { recordProgram, type ProgramRecording } from './record/capture/record-program.js';
+export type { RecordedFile } from './record/capture/reel.js';
 export type { RecordingInfo } from './record/contents.js';
 export type { AudioOptions, FrameOptions, PixelLayout, RecordOptions } from './record/options.js';
 export { record } from './record/record.js';
