@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import type { Timing } from '../core/trace.js';
 
 /** The end of some queued work. Nothing here throws: work that failed has ended too, and has an `error`. */
 export interface Fence {
@@ -11,6 +12,8 @@ export interface Fence {
   readonly event?: number | undefined;
   /** Fences with the same `queue` end in the order in which they were made. */
   readonly queue?: object;
+  /** When the work ran, while the process is being profiled. */
+  readonly timing?: Timing | undefined;
 }
 
 export function endedFence(error?: Error): Fence {

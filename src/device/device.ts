@@ -6,6 +6,7 @@ import { invalidArgument } from '../core/errors.js';
 import type { HostArray } from '../core/host-array.js';
 import { checkShape, type Shape } from '../core/shape.js';
 import { parseSize, type Size } from '../core/size.js';
+import { traceClock, tracer } from '../core/trace.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { Usage } from '../memory/usage.js';
 import { hostEnd } from '../transfer/port.js';
@@ -15,7 +16,7 @@ import { arrayAt, arrayIn, byteLengthOf, deviceEnd, openArray, type DeviceArray,
 import { accessTo, Engine } from './engine.js';
 import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinState } from './host-memory.js';
 import { createKernel, type Kernel } from './kernel.js';
-import type { ArrayInfo } from './views.js';
+import { describeArray, type ArrayInfo } from './views.js';
 
 export interface OpenOptions {
   /** A hard cap on the device memory held: arrays, caches, plans and workspace together. */
@@ -80,7 +81,11 @@ export class Device implements AsyncDisposable {
   #create(call: string, layout: Layout): DeviceArray {
     const engine = engineOf(call, this);
     const bytes = byteLengthOf(layout);
-    return arrayIn(this, engine, bytes > 0 ? engine.allocate(call, bytes) : undefined, layout);
+    const startedAt = traceClock();
+    const block = bytes > 0 ? engine.allocate(call, bytes) : undefined;
+    if (tracer && block)
+      engine.trace({ kind: 'allocate', call, startedAt, bytes, array: describeArray(layout), blocks: [block.usage] });
+    return arrayIn(this, engine, block, layout);
   }
 
   /** An array whose values are whatever its memory held. */
@@ -92,7 +97,10 @@ export class Device implements AsyncDisposable {
     const array = this.#create('zeros', checkLayout('zeros', shape, dtype, options));
     const { engine, view } = openArray('zeros', array);
     try {
-      if (view.bytes > 0) engine.submit([accessTo(view, true)], () => engine.backend.zero(view.address, view.bytes));
+      if (view.bytes === 0) return array;
+      const startedAt = traceClock();
+      engine.submit([accessTo(view, true)], () => engine.backend.zero(view.address, view.bytes));
+      if (tracer) engine.traceSubmitted({ call: 'zeros', startedAt, bytes: view.bytes, blocks: [view.storage.usage] });
       return array;
     } catch (error) {
       array.dispose();
@@ -138,7 +146,10 @@ export class Device implements AsyncDisposable {
     if (typeof source !== 'string' || typeof name !== 'string') {
       throw invalidArgument("kernel takes the source text and the kernel's name, both as strings.");
     }
-    return createKernel(this, engine, engine.backend.compileKernel(source, name), name);
+    const startedAt = traceClock();
+    const compiled = engine.backend.compileKernel(source, name);
+    if (tracer) engine.trace({ kind: 'upkeep', call: `compile ${name}`, startedAt });
+    return createKernel(this, engine, compiled, name);
   }
 
   /** A host array in pinned memory, with the values that memory held. Past a pin cap it is ordinary memory, and says so. */
@@ -147,15 +158,30 @@ export class Device implements AsyncDisposable {
     dtype?: D,
     options: AllocHostOptions = {},
   ): PinnedArray<D> {
-    const { port } = engineOf('allocHost', this);
+    const engine = engineOf('allocHost', this);
     checkOptions('allocHost', options, ['writeCombined']);
     const checked = checkDType(dtype ?? 'float32') as D;
-    return allocatePinnedArray(port.pinned, checkShape(shape), checked, options.writeCombined === true);
+    const startedAt = traceClock();
+    const array = allocatePinnedArray(engine.port.pinned, checkShape(shape), checked, options.writeCombined === true);
+    if (tracer)
+      engine.trace({
+        kind: 'upkeep',
+        call: 'allocHost',
+        startedAt,
+        bytes: array.data.byteLength,
+        reason: array.reason,
+      });
+    return array;
   }
 
   /** Pins memory that you already have, until the result is disposed. Past a pin cap it stays ordinary, and says so. */
   pin(source: TypedArray | HostArray): PinState {
-    return pinArray(engineOf('pin', this), checkHost('pin', source).data);
+    const engine = engineOf('pin', this);
+    const { data } = checkHost('pin', source);
+    const startedAt = traceClock();
+    const state = pinArray(engine, data);
+    if (tracer) engine.trace({ kind: 'upkeep', call: 'pin', startedAt, bytes: data.byteLength, reason: state.reason });
+    return state;
   }
 
   /** The ledger: who holds every byte of the card. */

@@ -1,6 +1,15 @@
 import type { Address, Backend } from '../backend/backend.js';
 import { allEnded, ENDED, succeeded, type Fence } from '../backend/fence.js';
 import { PinlaneError } from '../core/errors.js';
+import {
+  LIBRARY_FOLDER,
+  traceClock,
+  tracer,
+  UNASKED_FREES,
+  type Interval,
+  type Timing,
+  type TraceEvent,
+} from '../core/trace.js';
 import type { Block } from '../memory/block.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { Pool } from '../memory/pool.js';
@@ -42,6 +51,7 @@ export class Engine {
   /** Run when the device closes, before its queued work is awaited. */
   readonly onClose = new Set<() => void | Promise<void>>();
   private lastCompute: Fence = ENDED;
+  private lastOnHost: Timing | undefined;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -50,8 +60,24 @@ export class Engine {
   ) {
     this.pool = new Pool(backend.memory, budget);
     this.workspace = new Workspace(this.pool);
-    this.views = new Views(this.pool);
+    this.views = new Views(this.pool, backend);
     this.port = new Port(backend, pinnedBudget);
+    tracer?.opened(backend, {
+      ...backend.info,
+      lines: this.pool.ledger.lines,
+      pinned: this.port.pinned,
+      library: LIBRARY_FOLDER,
+    });
+  }
+
+  /** Callers test `tracer` first, so that no event is built when nobody listens. */
+  trace(event: Omit<TraceEvent, 'device'>): void {
+    tracer?.record({ device: this.backend, ...event });
+  }
+
+  /** Traces the work that was submitted last. */
+  traceSubmitted(event: Omit<TraceEvent, 'device' | 'kind'>): void {
+    this.trace({ kind: 'kernel', stream: 'compute', timing: this.lastCompute.timing ?? this.lastOnHost, ...event });
   }
 
   checkOpen(call: string): void {
@@ -62,9 +88,19 @@ export class Engine {
   /** Queues `work` on the compute queue, after all that it depends on. */
   submit(accesses: readonly Access[], work: () => void): Fence {
     const blockers = accesses.flatMap(({ usage, address, bytes, writes }) => usage.blockers(address, bytes, writes));
-    const fence = (this.lastCompute = this.backend.compute.submit(blockers, work));
+    const fence = (this.lastCompute = this.backend.compute.submit(
+      blockers,
+      tracer && !this.backend.link ? () => this.timeOnHost(work) : work,
+    ));
     for (const { usage, address, bytes, writes } of accesses) usage.record(address, bytes, writes, fence);
     return fence;
+  }
+
+  private timeOnHost(work: () => void): void {
+    const start = performance.now();
+    work();
+    const interval = { start, end: performance.now() };
+    this.lastOnHost = () => interval;
   }
 
   /** What `attempt` gets, if need be after freeing dropped arrays. Otherwise `OUT_OF_MEMORY`. */
@@ -85,14 +121,20 @@ export class Engine {
 
   /** Waits for all that is queued now. A failed copy is reported by its own promise, and failed compute here. */
   async synchronize(): Promise<void> {
+    const startedAt = traceClock();
+    let waited: Interval | undefined = undefined;
+    if (tracer) this.trace({ kind: 'wait', call: 'synchronize', startedAt, timing: () => waited });
     await Promise.all([allEnded(this.port.copies), succeeded(this.lastCompute)]);
+    waited = { start: startedAt, end: traceClock() };
   }
 
   async trim(): Promise<void> {
     await allEnded([...this.port.copies, ...this.pool.pending(), ...this.port.pinned.pending()]);
     if (this.closing) return;
+    const startedAt = traceClock();
     this.pool.drop(false);
     this.port.trim();
+    if (tracer) this.trace({ kind: 'upkeep', call: 'trim', startedAt });
   }
 
   close(): Promise<void> {
@@ -100,12 +142,14 @@ export class Engine {
   }
 
   private async shutDown(): Promise<void> {
-    this.views.endAll("freed by its device's close()");
+    this.views.endAll(UNASKED_FREES.closed);
     await Promise.allSettled([...this.onClose].map(async (step) => step()));
     await allEnded([...this.port.copies, this.lastCompute, ...this.pool.pending(), ...this.port.pinned.pending()]);
+    const startedAt = traceClock();
     this.pool.drop(true);
     this.port.trim();
     this.port.pinned.close();
     this.backend.close();
+    if (tracer) this.trace({ kind: 'upkeep', call: 'close', startedAt });
   }
 }

@@ -2,6 +2,7 @@ import type { CompiledKernel, KernelParameter, LaunchGeometry } from '../backend
 import { checkInteger, checkOptions, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { bytesOf } from '../core/host-array.js';
+import { traceClock, tracer } from '../core/trace.js';
 import { DeviceArray, openArray } from './device-array.js';
 import type { Device } from './device.js';
 import { accessTo, type Access, type Engine } from './engine.js';
@@ -52,6 +53,7 @@ export function createKernel(device: Device, engine: Engine, compiled: CompiledK
   const { parameters } = compiled;
 
   function launch(options: LaunchOptions, ...args: KernelArgument[]): void {
+    const startedAt = traceClock();
     engine.checkOpen(name);
     checkOptions('launch', options, ['grid', 'block', 'sharedBytes']);
     const geometry: LaunchGeometry = {
@@ -79,6 +81,7 @@ export function createKernel(device: Device, engine: Engine, compiled: CompiledK
       throw invalidArgument(`Argument ${index + 1} of ${name} is ${wanted}, which ${show(args[index])} does not fit.`);
     });
     engine.submit(accesses, () => compiled.launch(geometry, values));
+    if (tracer) engine.traceSubmitted({ call: name, startedAt, blocks: accesses.map(({ usage }) => usage) });
   }
 
   return { name, device, launch };

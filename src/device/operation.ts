@@ -6,6 +6,7 @@ import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument, PinlaneError } from '../core/errors.js';
 import type { Shape } from '../core/shape.js';
 import { KiB, MiB } from '../core/size.js';
+import { traceClock, tracer } from '../core/trace.js';
 import { warnOnce } from '../core/warning.js';
 import type { Block } from '../memory/block.js';
 import { arrayIn, byteLengthOf, type DeviceArray, type Opened } from './device-array.js';
@@ -180,14 +181,38 @@ function launch({ call, input, others = [] }: Operation, reservation: Reservatio
   }
 }
 
+/** It comes after the launch, so that the device works while the profiler finds the source line. */
+function trace(
+  operation: Operation,
+  block: Block,
+  reuse: Block | string | undefined,
+  startedAt: number,
+  reservedAt: number,
+): void {
+  const endedAt = traceClock();
+  const { call, input, others = [], consume, shape, dtype } = operation;
+  const { engine, view } = input;
+  const bytes = byteLengthOf(operation);
+  const reason = typeof reuse === 'string' ? `out of place: ${reuse}` : reuse ? 'in place' : 'out of place';
+  const blocks = [...[view, ...others].map(({ storage }) => storage.usage), block.usage];
+  const array = describeArray({ name: view.name, shape, dtype });
+  const consumable = !consume && typeof reusableBlock(operation) === 'object';
+  engine.trace({ kind: 'allocate', call, startedAt, endedAt: reservedAt, bytes, array, blocks: [block.usage], reason });
+  engine.traceSubmitted({ call, startedAt: reservedAt, endedAt, bytes, blocks, reason, consumable });
+}
+
 function produce(operation: Operation, consume: boolean): DeviceArray {
+  const startedAt = traceClock();
   const { call, shape, dtype } = operation;
   const { device, engine, view } = operation.input;
   const layout = { shape, dtype, name: view.name };
   const bytes = byteLengthOf(layout);
   const reuse = consume && bytes > 0 ? reusableBlock(operation) : undefined;
   const reused = typeof reuse === 'string' ? undefined : reuse;
-  const block = bytes > 0 ? launch(operation, reserve(operation, reused)) : undefined;
+  const reservation = bytes > 0 ? reserve(operation, reused) : undefined;
+  const reservedAt = traceClock();
+  const block = reservation && launch(operation, reservation);
+  if (tracer && block) trace(operation, block, reuse, startedAt, reservedAt);
   if (typeof reuse === 'string') {
     warnOnce(
       reuse,

@@ -4,6 +4,7 @@ import { runInNewContext } from 'node:vm';
 import type { Address } from '../backend/backend.js';
 import type { DType } from '../core/dtype.js';
 import { formatShape, type Shape } from '../core/shape.js';
+import { traceClock, tracer, UNASKED_FREES } from '../core/trace.js';
 import type { Block } from '../memory/block.js';
 import type { Pool } from '../memory/pool.js';
 import type { Usage } from '../memory/usage.js';
@@ -51,7 +52,7 @@ function collectGarbage(): void {
   collect();
 }
 
-const DROPPED = 'dropped';
+const DROPPED = UNASKED_FREES.dropped;
 
 /** A device's live views. It frees those whose arrays were dropped without `dispose`. */
 export class Views {
@@ -60,7 +61,11 @@ export class Views {
   private young: View[] = [];
   private readonly finalizers = new FinalizationRegistry<View>((view) => this.end(view, DROPPED));
 
-  constructor(private readonly pool: Pool) {}
+  /** `device` is what a trace knows the device by. */
+  constructor(
+    private readonly pool: Pool,
+    private readonly device: object,
+  ) {}
 
   add(view: View, owner: object): void {
     view.storage.views++;
@@ -84,7 +89,19 @@ export class Views {
     this.owners.delete(view);
     if (this.young.length > 1 && this.young.at(-1) === view) this.young.pop();
     const { storage } = view;
-    if (--storage.views === 0 && storage.block && !keepBlock) this.pool.release(storage.block);
+    if (--storage.views > 0 || !storage.block || keepBlock) return;
+    const startedAt = traceClock();
+    this.pool.release(storage.block);
+    const { device } = this;
+    tracer?.record({
+      kind: 'free',
+      call: 'free',
+      device,
+      startedAt,
+      bytes: storage.bytes,
+      blocks: [storage.usage],
+      reason: fate,
+    });
   }
 
   endAll(fate: string): void {

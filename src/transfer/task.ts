@@ -1,5 +1,6 @@
 import { ENDED, type Fence } from '../backend/fence.js';
 import { toError } from '../core/errors.js';
+import { traceClock, type Timing } from '../core/trace.js';
 
 /** Work under way, which may be able to stop early. */
 export type Running = Fence & { cancel?(): void };
@@ -14,6 +15,8 @@ export class Task implements Fence {
   onEnd: (() => void) | undefined;
   private running: Running | undefined;
   private finished = false;
+  private startedAt = 0;
+  private endedAt = 0;
 
   /**
    * With `queued`, the work goes on a GPU queue, which waits for the driver's events by itself: it can start before
@@ -33,6 +36,19 @@ export class Task implements Fence {
     return this.running !== undefined;
   }
 
+  /** Whether host threads do the work, rather than a GPU queue. */
+  get onHost(): boolean {
+    return !this.queued;
+  }
+
+  /** Work on host threads counts as running until this thread sees that it has ended. */
+  get timing(): Timing {
+    return () => {
+      if (this.running?.timing) return this.running.timing();
+      return this.finished ? { start: this.startedAt, end: this.endedAt } : undefined;
+    };
+  }
+
   /** It looks no deeper than its own blockers, so that a long chain costs no stack. */
   private holdsUp(blocker: Fence): boolean {
     if (this.queued && blocker.event !== undefined) return false;
@@ -43,6 +59,7 @@ export class Task implements Fence {
     if (this.finished) return true;
     if (!this.running) {
       if (this.blockers.some((blocker) => this.holdsUp(blocker))) return false;
+      this.startedAt = traceClock();
       try {
         this.running = this.start(this.blockers);
       } catch (error) {
@@ -53,6 +70,7 @@ export class Task implements Fence {
     }
     if (!this.running.poll()) return false;
     this.finished = true;
+    this.endedAt = traceClock();
     this.error ??= this.running.error;
     this.start = () => ENDED;
     this.onEnd?.();

@@ -1,6 +1,7 @@
 import { ended, endedFence } from '../backend/fence.js';
 import { toError } from '../core/errors.js';
 import { KiB, MiB } from '../core/size.js';
+import { traceClock, tracer } from '../core/trace.js';
 import { hostUsage } from './host-usage.js';
 import { startPath } from './paths.js';
 import type { HostBlock, PinnedPool } from './pinned-pool.js';
@@ -54,8 +55,8 @@ function relay({ target, source, bytes }: Copy, route: Route): Transfer {
     for (let offset = 0; offset < bytes; offset += piece) {
       const buffer = { address: block.address + ((offset / piece) % 2) * piece, usage: hostUsage };
       const size = Math.min(piece, bytes - offset);
-      legs.push(startTransfer({ target: buffer, source: offsetEnd(source, offset), bytes: size }, 'engine'));
-      legs.push(startTransfer({ target: offsetEnd(target, offset), source: buffer, bytes: size }, 'engine'));
+      legs.push(startTransfer({ target: buffer, source: offsetEnd(source, offset), bytes: size }, 'engine', route));
+      legs.push(startTransfer({ target: offsetEnd(target, offset), source: buffer, bytes: size }, 'engine', route));
     }
   } finally {
     pool.release(block);
@@ -78,8 +79,31 @@ function track(copy: Copy, task: Task): void {
   void ended(task).then(() => [copy.source, copy.target].forEach(({ port }) => port?.copies.delete(task)));
 }
 
-/** Puts a copy in the order, after the work that its data needs. It never blocks on that work. */
-export function startTransfer(copy: Copy, policy: Policy): Transfer {
+function trace(copy: Copy, route: Route, task: Task, startedAt: number): void {
+  const { target, source, bytes } = copy;
+  const direction = crossingOf(copy)?.direction;
+  const call = direction ?? (!target.port === !source.port ? 'copy' : target.port ? 'upload' : 'download');
+  const queue = direction ?? (route.policy === 'engine' ? 'compute' : 'upload');
+  tracer?.record({
+    kind: 'copy',
+    call,
+    device: (direction === 'download' ? source.port : (target.port ?? source.port))?.backend,
+    startedAt,
+    bytes,
+    blocks: [source.usage, target.usage],
+    policy: route.policy,
+    reason: route.reason,
+    stream: task.onHost ? `${call} threads` : queue,
+    timing: task.timing,
+  });
+}
+
+/**
+ * Puts a copy in the order, after the work that its data needs. It never blocks on that work. `partOf` is the route of
+ * the larger copy that this is a leg of.
+ */
+export function startTransfer(copy: Copy, policy: Policy, partOf?: Route): Transfer {
+  const startedAt = traceClock();
   const { target, source, bytes } = copy;
   const route = settleRoute(copy, policy);
   if (route.policy === 'staged' && !crossingOf(copy) && bytes > 0) return relay(copy, route);
@@ -89,6 +113,7 @@ export function startTransfer(copy: Copy, policy: Policy): Transfer {
   ];
   const task = startPath(copy, route.policy, blockers);
   if (!task.poll()) track(copy, task);
+  if (tracer) trace(copy, partOf ?? route, task, startedAt);
   return { route, task, abandon: (reason) => task.abandon(reason) };
 }
 

@@ -1,9 +1,11 @@
 import { toError } from '../../core/errors.js';
+import { tracer, type Timing } from '../../core/trace.js';
 import type { Queue } from '../backend.js';
 import type { Fence } from '../fence.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
 import { STATUS } from './driver.js';
+import { Stopwatch } from './stopwatch.js';
 
 const STREAM_NON_BLOCKING = 1;
 const EVENT_DISABLE_TIMING = 2;
@@ -27,6 +29,7 @@ class StreamFence implements Fence {
   constructor(
     readonly queue: Stream,
     public event: number | undefined,
+    readonly timing: Timing | undefined,
   ) {}
 
   poll(): boolean {
@@ -45,6 +48,7 @@ export class Stream implements Queue {
   /** Oldest first. */
   private readonly pending = new Set<StreamFence>();
   private readonly spareEvents: number[] = [];
+  private stopwatch: Stopwatch | undefined;
 
   constructor(readonly card: Card) {
     this.handle = createStream(card);
@@ -57,6 +61,7 @@ export class Stream implements Queue {
         if (blocker.event === undefined) blocker.wait();
         else this.card.call('cuStreamWaitEvent', this.handle, blocker.event, 0);
       }
+      if (tracer) return this.mark((this.stopwatch ??= Stopwatch.retain(this.card)).time(this.handle, work));
       work();
       return this.mark();
     } catch (error) {
@@ -65,13 +70,13 @@ export class Stream implements Queue {
     }
   }
 
-  private mark(): Fence {
+  private mark(timing?: Timing): Fence {
     if (this.spareEvents.length === 0 && this.pending.size >= RECYCLE_FROM) {
       for (const fence of this.pending) if (!fence.poll()) break;
     }
     if (this.spareEvents.length === 0) this.spareEvents.push(createEvent(this.card));
     this.card.call('cuEventRecord', this.spareEvents.at(-1), this.handle);
-    const fence = new StreamFence(this, this.spareEvents.pop());
+    const fence = new StreamFence(this, this.spareEvents.pop(), timing);
     this.pending.add(fence);
     return fence;
   }
@@ -119,6 +124,7 @@ export class Stream implements Queue {
 
   destroy(): void {
     [...this.pending].at(-1)?.wait();
+    this.stopwatch?.release();
     for (const event of this.spareEvents.splice(0)) this.card.undo('cuEventDestroy_v2', event);
     this.card.undo('cuStreamDestroy_v2', this.handle);
   }
