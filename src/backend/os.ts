@@ -16,6 +16,7 @@ const PROT_READ_WRITE = 3;
 const MAP_PRIVATE_ANONYMOUS = 0x22;
 const MADV_DONTNEED = 4;
 const MADV_HUGEPAGE = 14;
+const MADV_NOHUGEPAGE = 15;
 
 interface PortableCalls {
   memmove(target: Address, source: Address, bytes: number): unknown;
@@ -106,6 +107,11 @@ export function preferHugePages(address: Address, bytes: number): void {
   const start = roundUp(address, HUGE_PAGE_BYTES);
   const end = roundDown(address + bytes, HUGE_PAGE_BYTES);
   if (useLinuxCalls && end > start) linux().madvise(start, end - start, MADV_HUGEPAGE);
+}
+
+/** Keeps untouched pages small, even where the OS makes huge ones unasked. */
+export function refuseHugePages({ address, bytes }: Pages): void {
+  if (useLinuxCalls) linux().madvise(address, bytes, MADV_NOHUGEPAGE);
 }
 
 /** Zeroed, page-aligned memory outside V8's heap. */

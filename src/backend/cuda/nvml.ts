@@ -5,9 +5,21 @@ const SIGNATURES = {
   nvmlInit_v2: '',
   nvmlDeviceGetHandleByPciBusId_v2: 'str, void *',
   nvmlDeviceGetMemoryInfo: 'uintptr_t, void *',
+  nvmlDeviceGetComputeRunningProcesses_v3: 'uintptr_t, void *, void *',
+  nvmlDeviceGetGraphicsRunningProcesses_v3: 'uintptr_t, void *, void *',
+  nvmlDeviceGetCurrPcieLinkGeneration: 'uintptr_t, void *',
+  nvmlDeviceGetMaxPcieLinkGeneration: 'uintptr_t, void *',
+  nvmlDeviceGetCurrPcieLinkWidth: 'uintptr_t, void *',
+  nvmlDeviceGetMaxPcieLinkWidth: 'uintptr_t, void *',
 } as const;
 
-type Nvml = Record<keyof typeof SIGNATURES, StatusFunction>;
+type NvmlCall = keyof typeof SIGNATURES;
+type Nvml = Record<NvmlCall, StatusFunction>;
+
+const MOST_PROCESSES = 1024;
+/** An `nvmlProcessInfo_t` is three 8-byte words: the id, the bytes used, and two more ids. */
+const PROCESS_WORDS = 3;
+const NOT_AVAILABLE = 2n ** 64n - 1n;
 
 let nvml: Nvml | null | undefined;
 
@@ -18,11 +30,53 @@ function startNvml(): Nvml | null {
   return functions.nvmlInit_v2() === 0 ? functions : null;
 }
 
-/** The card's free bytes. */
-export function nvmlFreeBytes(busId: string): number | undefined {
+/** Whether the call answered for that card. */
+function ask(busId: string, call: NvmlCall, ...results: ArrayBufferView[]): boolean {
   if (nvml === undefined) nvml = startNvml();
   const handle = new BigUint64Array(1);
+  return nvml?.nvmlDeviceGetHandleByPciBusId_v2(busId, handle) === 0 && nvml[call](handle[0], ...results) === 0;
+}
+
+/** The card's free bytes. */
+export function nvmlFreeBytes(busId: string): number | undefined {
   const totalFreeUsed = new BigUint64Array(3);
-  if (nvml?.nvmlDeviceGetHandleByPciBusId_v2(busId, handle) !== 0) return undefined;
-  return nvml.nvmlDeviceGetMemoryInfo(handle[0], totalFreeUsed) === 0 ? Number(totalFreeUsed[1]) : undefined;
+  return ask(busId, 'nvmlDeviceGetMemoryInfo', totalFreeUsed) ? Number(totalFreeUsed[1]) : undefined;
+}
+
+/** The PCIe link now, and the most that this card can have in this machine. */
+export interface PcieLink {
+  generation: number;
+  width: number;
+  maxGeneration: number;
+  maxWidth: number;
+}
+
+export function nvmlLink(busId: string): PcieLink | undefined {
+  const read = (call: NvmlCall): number => {
+    const value = new Uint32Array(1);
+    return ask(busId, call, value) ? value[0]! : 0;
+  };
+  const link = {
+    generation: read('nvmlDeviceGetCurrPcieLinkGeneration'),
+    width: read('nvmlDeviceGetCurrPcieLinkWidth'),
+    maxGeneration: read('nvmlDeviceGetMaxPcieLinkGeneration'),
+    maxWidth: read('nvmlDeviceGetMaxPcieLinkWidth'),
+  };
+  return Object.values(link).includes(0) ? undefined : link;
+}
+
+/** The bytes of each process on the card, by its id; null where the OS keeps that to itself, as Windows does. */
+export function nvmlProcesses(busId: string): Map<number, number | null> | undefined {
+  let found: Map<number, number | null> | undefined;
+  for (const call of ['nvmlDeviceGetComputeRunningProcesses_v3', 'nvmlDeviceGetGraphicsRunningProcesses_v3'] as const) {
+    const count = Uint32Array.of(MOST_PROCESSES);
+    const words = new BigUint64Array(PROCESS_WORDS * MOST_PROCESSES);
+    if (!ask(busId, call, count, words)) continue;
+    found ??= new Map();
+    for (let index = 0; index < count[0]!; index++) {
+      const [id, bytes] = words.subarray(PROCESS_WORDS * index);
+      found.set(Number(BigInt.asUintN(32, id!)), bytes === NOT_AVAILABLE ? null : Number(bytes));
+    }
+  }
+  return found;
 }

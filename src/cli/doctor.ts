@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { doctor } from '../inspect/doctor/doctor.js';
+import { addCommand, deviceOption, parseSizeFlag, type CommonFlags } from './options.js';
+import { formatTable, printJson } from './output.js';
+
+interface Flags extends CommonFlags {
+  pinCap?: true | number;
+}
+
+async function run({ device, pinCap, json }: Flags): Promise<void> {
+  const report = await doctor({ device, pinCap });
+  if (json) {
+    printJson(report);
+    return;
+  }
+  const { findings } = report;
+  for (const subject of new Set(findings.map((finding) => finding.subject))) {
+    const rows = findings.filter((finding) => finding.subject === subject).map(({ topic, text }) => ['', topic, text]);
+    console.log(`${subject}\n${formatTable(rows, 3)}\n`);
+  }
+  const steps = findings.flatMap(({ subject, topic, advice }) => (advice ? [`  ${subject}, ${topic}: ${advice}`] : []));
+  console.log(steps.length > 0 ? `What to do\n${steps.join('\n')}` : 'Nothing here costs speed.');
+}
+
+export function addDoctorCommand(program: Command): void {
+  addCommand(
+    program,
+    'doctor',
+    'show what this machine can do, and what slows it',
+    'pinlane doctor',
+    'pinlane doctor --pin-cap 8GiB',
+  )
+    .option(
+      '--pin-cap [bound]',
+      'search for the pin cap up to this size (default: 16GiB), and never past half of the free memory',
+      parseSizeFlag,
+    )
+    .addOption(deviceOption('cuda, cuda:N or cpu (default: every GPU)'))
+    .action(run);
+}

@@ -1,0 +1,49 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { PinlaneError } from '../../core/errors.js';
+import { FILES, FOLDER_VARIABLE } from './log.js';
+
+/** How the script ended. After a signal, `status` is 128 plus its number, as in a shell. */
+export interface Ending {
+  status: number;
+  signal: string | null;
+}
+
+export interface ChildOptions {
+  readonly args: readonly string[];
+  readonly stdout: 'inherit' | 'stderr' | 'ignore';
+  readonly signal: AbortSignal | undefined;
+}
+
+/** Ctrl-C in a terminal reaches the script by itself, and should not come twice. */
+const FORWARD_AFTER_MS = 200;
+/** The profiler's listener keeps a signal from ending a script that is stuck in synchronous code. */
+const KILL_AFTER_MS = 2000;
+
+/** Runs a script in a new Node that writes its log to `folder`. An abort interrupts it, as Ctrl-C does. */
+export function runScript(script: string, folder: string, { args, stdout, signal }: ChildOptions): Promise<Ending> {
+  const preload = new URL('./preload.js', import.meta.url).href;
+  const child = spawn(process.execPath, [`--import=${preload}`, script, ...args], {
+    env: { ...process.env, [FOLDER_VARIABLE]: folder },
+    stdio: ['inherit', stdout === 'stderr' ? 2 : stdout, 'inherit'],
+  });
+  const timers: NodeJS.Timeout[] = [];
+  function unlessHeard(delay: number, name: NodeJS.Signals): void {
+    timers.push(setTimeout(() => existsSync(join(folder, FILES.heard)) || child.kill(name), delay));
+  }
+  function interrupt(): void {
+    unlessHeard(FORWARD_AFTER_MS, signal?.reason === 'SIGTERM' ? 'SIGTERM' : 'SIGINT');
+    unlessHeard(KILL_AFTER_MS, 'SIGKILL');
+  }
+  if (signal?.aborted) interrupt();
+  else signal?.addEventListener('abort', interrupt);
+  return new Promise<Ending>((resolve, reject) => {
+    child.on('error', (cause) => reject(new PinlaneError('IO', `Cannot run ${script}: ${cause.message}.`, { cause })));
+    child.on('exit', (code, name) => resolve({ status: code ?? 128 + constants.signals[name!], signal: name }));
+  }).finally(() => {
+    signal?.removeEventListener('abort', interrupt);
+    timers.forEach(clearTimeout);
+  });
+}
