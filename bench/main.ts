@@ -2,6 +2,7 @@
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
   capture: () => import('./capture.js'),
   fft: () => import('./fft.js'),
+  profile: () => import('./profile.js'),
   file: () => import('./file.js'),
   record: () => import('./record.js'),
   kernels: () => import('./kernels.js'),

@@ -2,10 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { PinlaneError } from '../core/errors.js';
+import { addBenchCommand } from './bench.js';
 import { addDemoCommand } from './demo.js';
+import { addDoctorCommand } from './doctor.js';
 import { addFftCommand } from './fft.js';
 import { addMemoryCommand } from './memory.js';
 import { printJson } from './output.js';
+import { addProfileCommand } from './profile.js';
 import { addRecordCommand } from './record.js';
 import { addRepairCommand } from './repair.js';
 import { addVerifyCommand } from './verify.js';
@@ -27,6 +30,9 @@ for (const add of [
   addDemoCommand,
   addFftCommand,
   addMemoryCommand,
+  addDoctorCommand,
+  addBenchCommand,
+  addProfileCommand,
   addRecordCommand,
   addVerifyCommand,
   addRepairCommand,

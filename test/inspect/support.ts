@@ -1,0 +1,35 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pinlane } from '../support/command.js';
+import { root, scratchFolder } from '../support/environment.js';
+
+export function runJson(command: string, args: string[], env = {}, status = 0) {
+  const result = pinlane([command, '--json', ...args], env);
+  assert.equal(result.status, status, result.stderr);
+  assert.doesNotMatch(result.stderr, /violation/i);
+  return JSON.parse(result.stdout);
+}
+
+/** A script in a project of its own. `body` starts on line 2, with `gpu` open. */
+export function scriptWith(body: string, name = 'script.mjs') {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, 'node_modules'));
+  symlinkSync(root, join(folder, 'node_modules/pinlane'));
+  const script = join(folder, name);
+  writeFileSync(script, `import { add, copy, fft, open } from 'pinlane'; export const gpu = await open();\n${body}`);
+  return { folder, script, output: join(folder, 'report.html'), trace: join(folder, 'trace.json') };
+}
+
+export function profileOf(body: string, env = {}, status = 0) {
+  const paths = scriptWith(body);
+  const report = runJson(
+    'profile',
+    ['-o', paths.output, '--trace', paths.trace, paths.script],
+    { PINLANE_DEVICE: 'cpu', ...env },
+    status,
+  );
+  return { ...paths, report, events: JSON.parse(readFileSync(paths.trace, 'utf8')).traceEvents };
+}
+
+export const lineOf = ({ site }: { site: string }) => Number(site.split(':').at(-1));
