@@ -1,5 +1,5 @@
-// Scripts for the profiler. With `million`: a million events. Otherwise, the README's picture: a round trip of the
-// reference FFT in four pieces, or of as many rows as the argument says.
+// Scripts for the profiler. With `million`: a million events. Otherwise, the README's picture: twelve round trips of a
+// quarter of the reference FFT, or of as many rows as the argument says.
 import { copy, fft, ifft, open, type Device } from 'pinlane';
 
 async function roundTrip(gpu: Device, rows: number): Promise<void> {
@@ -7,7 +7,7 @@ async function roundTrip(gpu: Device, rows: number): Promise<void> {
   const downloads = [];
   const samples = gpu.allocHost(shape, 'float32');
   const results = gpu.allocHost(shape, 'complex64');
-  for (let piece = 0; piece < 4; piece++) {
+  for (let piece = 0; piece < 12; piece++) {
     const signal = await gpu.upload(samples, { name: 'signal' });
     const spectrum = fft(signal);
     const restored = ifft(spectrum, { consume: true });
@@ -26,5 +26,4 @@ function millionEvents(gpu: Device): void {
 const gpu = await open();
 if (process.argv[2] === 'million') millionEvents(gpu);
 else await roundTrip(gpu, Number(process.argv[2] ?? 500));
-await gpu.close();
 console.log(`The script's peak resident memory: ${Math.round(process.resourceUsage().maxRSS / 1000)} MB`);
