@@ -1,4 +1,5 @@
 // Mixed work for minutes, after which device, pinned and host memory must be where they were after warming up.
+import { execFileSync } from 'node:child_process';
 import { Writable } from 'node:stream';
 import { abs, copy, fft, filter, gather, ifft, irfft, mul, open, record, rfft, scatter, type Device } from 'pinlane';
 import { formatTable } from '#lib/cli/output.js';
@@ -70,7 +71,7 @@ export async function run([duration = '300']: string[]): Promise<void> {
     await collectGarbage();
     await Promise.all([gpu.trim(), other.trim()]);
     const [first, second] = [gpu.memory(), other.memory()];
-    readings.push({ device: deviceBytes(gpu), pinned: first.pinned + second.pinned, host: process.memoryUsage.rss() });
+    readings.push({ device: deviceBytes(), pinned: first.pinned + second.pinned, host: process.memoryUsage.rss() });
   }
   console.log(
     formatTable(
@@ -90,10 +91,14 @@ export async function run([duration = '300']: string[]): Promise<void> {
   card.print(`${rounds} rounds in ${duration} s on ${gpu.name}, measured after trim`);
 }
 
-/** What the driver sees in use, which shows leaks that the ledger cannot. The card must be otherwise idle. */
-function deviceBytes(gpu: Device): number {
-  const { total, free } = gpu.memory();
-  return total - free;
+/** This process's share of the card as the driver sees it, which shows leaks that the ledger cannot. */
+function deviceBytes(): number {
+  const query = ['--query-compute-apps=pid,used_memory', '--format=csv,noheader,nounits'];
+  const share = new RegExp(`^${process.pid}, (\\d+)`, 'm').exec(
+    execFileSync('nvidia-smi', query, { encoding: 'utf8' }),
+  );
+  if (!share) throw new Error('nvidia-smi does not list this process, as happens in some containers.');
+  return Number(share[1]) * MiB;
 }
 
 async function collectGarbage(): Promise<void> {

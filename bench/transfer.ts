@@ -149,8 +149,9 @@ export async function run(): Promise<void> {
   const stalls: number[] = [];
   for (const action of Object.values(copies)) {
     const each: number[] = [];
-    for (let round = 0; round < 5; round++) each.push(await longestStall(action));
-    stalls.push(Math.max(...each));
+    for (let round = 0; round < 8; round++) each.push(await longestStall(action));
+    // The first rounds warm up: they pay for collecting the arrays of the rows above.
+    stalls.push(Math.max(...each.slice(3)));
   }
   const stall = Math.max(...stalls);
   card.add('longest stall of the event loop: up, down, new', [stalls.map(milliseconds).join(', ')], {

@@ -5,6 +5,9 @@ import { Nvrtc } from '#lib/backend/cuda/nvrtc.js';
 /** The oldest cards that pinlane runs on. The driver compiles the PTX for the card that it finds. */
 const FLAGS = ['--gpu-architecture=compute_60', '--std=c++17', '--device-as-default-execution-space'];
 
+/** Indentation, padding after an opcode and spaces between operands: a sixth of the text. */
+const LAYOUT_ONLY = /^\s+|(?<= )\t|(?<=,) /gm;
+
 /** Compiles each `kernels/cuda/NAME.cu` to `NAME.ptx`, with the NVRTC that `scripts/toolchain.sh` installs. */
 export function compilePtxKernels(root: string): Map<string, Buffer> {
   process.env['PINLANE_NVRTC_LIBRARY'] = join(root, '.toolchain/nvrtc/lib/libnvrtc.so.12');
@@ -14,7 +17,7 @@ export function compilePtxKernels(root: string): Map<string, Buffer> {
   const files = readdirSync(folder);
   const headers = Object.fromEntries(files.filter((name) => /\.(cuh|h)$/.test(name)).map((name) => [name, read(name)]));
   const compile = (file: string): Buffer =>
-    Buffer.from(nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx);
+    Buffer.from(nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx.replace(LAYOUT_ONLY, ''));
   const sources = files.filter((name) => name.endsWith('.cu'));
   return new Map(sources.map((file) => [`${basename(file, '.cu')}.ptx`, compile(file)]));
 }

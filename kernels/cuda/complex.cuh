@@ -44,7 +44,8 @@ INLINE Complex<float> half_turns(float numerator, float denominator) {
   return turn;
 }
 
-INLINE Complex<double> half_turns(double numerator, double denominator) {
+// Far too long to repeat at each use.
+static __device__ __noinline__ Complex<double> half_turns(double numerator, double denominator) {
   Complex<double> turn;
   sincospi(numerator / denominator, &turn.im, &turn.re);
   return turn;

@@ -5,7 +5,7 @@
 
 enum LinkKind {
   KEEP,
-  MULTIPLY,  // value k times entry k
+  MULTIPLY,  // value k times entry k of the table's row; rows take turns among `table_rows`, a power of two
   MIX,       // value k times entry 2k, plus the conjugate of value N - k times entry 2k + 1
 };
 
@@ -15,7 +15,7 @@ struct ChainLink {
 };
 
 struct ChainJob {
-  long long transforms;
+  long long transforms, table_rows;
   ChainLink links[3];
   // For rows that change size in their own memory, else null: a counter of started blocks, then a flag for each block.
   unsigned* progress;
@@ -63,17 +63,18 @@ struct Chain : Rows<N, Real> {
     return job.target_row_bytes > job.source_row_bytes ? gridDim.x - 1 - ticket : ticket;
   }
 
-  // A barrier has passed since every thread of this block used its input.
+  // Call it once a barrier has passed since every thread of the block used its input.
+  static INLINE void announce_read(const ChainJob& job, unsigned block) {
+    if (job.progress && threadIdx.x == 0) ((volatile unsigned*)job.progress)[1 + block] = 1;
+  }
+
+  // Rows change size by less than half, so the output of a block lands on the input of three at most.
   static INLINE void wait_until_free(const ChainJob& job, unsigned block) {
     if (!job.progress) return;
-    volatile unsigned* has_read = job.progress + 1;
-    if (threadIdx.x == 0) {
-      has_read[block] = 1;
-      const unsigned long long first = block * job.target_row_bytes / job.source_row_bytes;
-      for (unsigned long long other = first; other < gridDim.x; other++) {
-        if ((long long)other * job.source_row_bytes >= (block + 1) * job.target_row_bytes) break;
-        while (other != block && !has_read[other]) {
-        }
+    if (threadIdx.x < 3) {
+      const long long other = block * job.target_row_bytes / job.source_row_bytes + threadIdx.x;
+      const bool overlaps = other < gridDim.x && other * job.source_row_bytes < (block + 1) * job.target_row_bytes;
+      while (overlaps && other != block && !((volatile unsigned*)job.progress)[1 + other]) {
       }
     }
     __syncthreads();
@@ -99,17 +100,19 @@ struct Chain : Rows<N, Real> {
       const ChainLink link = job.links[index];
       if (link.conjugate_first) EACH_SLOT values[slot].im = -values[slot].im;
       if (link.kind == MULTIPLY) {
-        EACH_SLOT values[slot] = values[slot] * ((const Value*)link.table + Base::line_thread())[slot * LINE_THREADS];
+        const Value* factors = (const Value*)link.table + (row & (job.table_rows - 1)) * N + Base::line_thread();
+        EACH_SLOT values[slot] = values[slot] * factors[slot * LINE_THREADS];
       } else if (link.kind == MIX) {
         const Value edge = from_spectrum ? Value{last_bin, 0} : values[0];
         last_bin = values[0].re - values[0].im;
         mix(values, shared, (const Weights*)link.table, edge);
       }
       if (index == job.transforms) break;
-      Base::template transform<false>(values, shared, (const Value*)job.rows.twiddles);
+      Base::template transform<false>(values, shared, (const Value*)job.rows.twiddles, [&] { announce_read(job, block); });
     }
 
     Io::prepare_store(values, shared, job.rows);
+    if (N == RADIX) announce_read(job, block);
     wait_until_free(job, block);
     Io::store(values, job.rows, block);
     if (holds_edges && job.rows.target_length > N) {

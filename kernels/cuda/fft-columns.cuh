@@ -8,20 +8,44 @@ struct Strides {
   long long outer, middle, position;
 };
 
+enum Role {
+  WHOLE,
+  OPENING,  // turns its results; multiplies its input by the chirp, if there is one
+  CLOSING,  // the mirror of OPENING: turns its input, and multiplies its conjugated results by the chirp
+};
+
 struct ColumnsJob {
   void* target;
   Strides to;
   const void* source;
   Strides from;
-  // Position j of a line counts as zero from j * middles + middle = source_limit on.
-  long long source_is_real, source_limit;
-  long long lines, middles, lanes;
-  // Result k is turned by exp(-2 pi i k middle / (N middles)).
-  long long turns;
-  const void* twiddles;
-  long long inverse;
+  long long source_is_real;
+  // Position j of a line has the index j * middles + middle. From a limit on, it is zero or is not stored.
+  long long source_limit, target_limit;
+  long long lines, middles, lanes, role;
+  const void *chirp, *twiddles;
+  long long conjugate_source, conjugate_target;
   double scale;
 };
+
+// Turns value k of a line by exp(-2 pi i k middle / (N middles)). Two exact turns make each: 7 sines for 16 values.
+template <typename Line, typename Real>
+INLINE void turn(Complex<Real> (&values)[RADIX], long long middle, long long middles) {
+  constexpr int STEP = Line::LINE_THREADS;
+  const Real half_turn = (Real)(RADIX / 2 * STEP * middles), back = -(Real)middle;
+#pragma unroll
+  for (int low = 0; low < 4; low++) {
+    const Complex<Real> factor = half_turns(back * (Line::line_thread() + low * STEP), half_turn);
+#pragma unroll
+    for (int high = 0; high < 4; high++) values[4 * high + low] = values[4 * high + low] * factor;
+  }
+#pragma unroll
+  for (int high = 1; high < 4; high++) {
+    const Complex<Real> factor = half_turns(back * (4 * high * STEP), half_turn);
+#pragma unroll
+    for (int low = 0; low < 4; low++) values[4 * high + low] = values[4 * high + low] * factor;
+  }
+}
 
 // As many lines as two blocks can hold in a multiprocessor's registers, where that makes the runs in memory longer.
 template <int N, typename Real>
@@ -35,23 +59,6 @@ struct Columns : Stages<N, Real, COLUMN_BLOCK_VALUES<N, Real>, COLUMN_BLOCK_VALU
   typedef typename Base::Values Values;
   using Base::LINE_THREADS;
 
-  // Each turn is a product of two exact ones, which needs 7 sines for the 16 values.
-  static INLINE void turn(Values& values, long long middle, long long middles) {
-    const auto turn_of = [&](int position) { return half_turns((Real)(-position * middle), (Real)(N / 2 * middles)); };
-#pragma unroll
-    for (int low = 0; low < 4; low++) {
-      const Value factor = turn_of(Base::line_thread() + low * LINE_THREADS);
-#pragma unroll
-      for (int high = 0; high < 4; high++) values[4 * high + low] = values[4 * high + low] * factor;
-    }
-#pragma unroll
-    for (int high = 1; high < 4; high++) {
-      const Value factor = turn_of(4 * high * LINE_THREADS);
-#pragma unroll
-      for (int low = 0; low < 4; low++) values[4 * high + low] = values[4 * high + low] * factor;
-    }
-  }
-
   template <typename Stored, typename Visit>
   static INLINE void each_place(Stored* place, long long step, int count, Visit visit) {
     EACH_SLOT {
@@ -60,7 +67,15 @@ struct Columns : Stages<N, Real, COLUMN_BLOCK_VALUES<N, Real>, COLUMN_BLOCK_VALU
     }
   }
 
+  // The plain transform is compiled apart from the others, whose further values would not fit its registers.
   static INLINE void run(const ColumnsJob& job, Value* shared) {
+    if (job.role == WHOLE) run_as<true>(job, shared);
+    else run_as<false>(job, shared);
+  }
+
+  template <bool PLAIN>
+  static INLINE void run_as(const ColumnsJob& job, Value* shared) {
+    const int role = PLAIN ? WHOLE : (int)job.role;
     const unsigned long long line = (unsigned long long)blockIdx.x * LANES + threadIdx.x % LANES;
     const unsigned long long above = line / (unsigned long long)job.lanes;
     const long long outer = above / (unsigned long long)job.middles;
@@ -68,12 +83,12 @@ struct Columns : Stages<N, Real, COLUMN_BLOCK_VALUES<N, Real>, COLUMN_BLOCK_VALU
     const auto start = [&](const Strides& strides) {
       return outer * strides.outer + middle * strides.middle + lane + Base::line_thread() * strides.position;
     };
-    const bool present = (long long)line < job.lines;
-    int count = present ? RADIX : 0;
-    if (present && job.source_limit < N * job.middles) {
-      const long long positions = (job.source_limit - middle + job.middles - 1) / job.middles;
-      count = ((int)positions - (int)Base::line_thread() + LINE_THREADS - 1) / LINE_THREADS;
-    }
+    const long long first_index = Base::line_thread() * job.middles + middle, index_step = LINE_THREADS * job.middles;
+    const auto slots_below = [&](long long limit) {
+      if ((long long)line >= job.lines || first_index >= limit) return 0;
+      return limit >= N * job.middles ? RADIX : (int)((unsigned long long)(limit - first_index - 1) / index_step) + 1;
+    };
+    const int count = slots_below(job.source_limit), stored = slots_below(job.target_limit);
 
     Values values;
     EACH_SLOT values[slot] = {0, 0};
@@ -83,12 +98,20 @@ struct Columns : Stages<N, Real, COLUMN_BLOCK_VALUES<N, Real>, COLUMN_BLOCK_VALU
     } else {
       each_place((const Value*)job.source + start(job.from), step, count, [&](int slot, const Value* place) { values[slot] = *place; });
     }
-    Base::conjugate_if(values, job.inverse);
+    const auto times_chirp = [&](int slots) {
+      each_place((const Value*)job.chirp + first_index, index_step, slots, [&](int slot, const Value* place) { values[slot] = values[slot] * *place; });
+    };
+    Base::conjugate_if(values, job.conjugate_source);
+    if (role == OPENING && job.chirp) times_chirp(count);
+    if (role == CLOSING) turn<Base>(values, middle, job.middles);
     Base::template transform<true>(values, shared, (const Value*)job.twiddles);
-    if (job.turns) turn(values, middle, job.middles);
-    Base::finish(values, (Real)job.scale, job.inverse);
-    if (!present) return;
-    each_place((Value*)job.target + start(job.to), LINE_THREADS * job.to.position, RADIX,
+    if (role == OPENING) turn<Base>(values, middle, job.middles);
+    if (role == CLOSING) {
+      Base::conjugate_if(values, true);
+      times_chirp(stored);
+    }
+    Base::finish(values, (Real)job.scale, job.conjugate_target);
+    each_place((Value*)job.target + start(job.to), LINE_THREADS * job.to.position, stored,
                [&](int slot, Value* place) { *place = values[slot]; });
   }
 };

@@ -43,6 +43,10 @@ INLINE void register_fft(Complex<Real> (&values)[LENGTH]) {
   }
 }
 
+struct Nothing {
+  INLINE void operator()() const {}
+};
+
 // A block works on BLOCK_VALUES / N lines. Neighbouring threads take the same position in LANES different lines.
 template <int N, typename Real, int BLOCK_VALUES, int LANES>
 struct Stages {
@@ -92,8 +96,9 @@ struct Stages {
   }
 
   // Joins transforms of length SPAN into longer ones until they have length N. FIRST: shared memory is still unused.
-  template <bool FIRST, int SPAN = 1>
-  static INLINE void transform(Values& values, Value* shared, const Value* twiddles) {
+  // `traded` is called after the first trade, if there is one.
+  template <bool FIRST, int SPAN = 1, typename Callback = Nothing>
+  static INLINE void transform(Values& values, Value* shared, const Value* twiddles, Callback traded = {}) {
     constexpr int LEGS = N / SPAN < RADIX ? N / SPAN : RADIX;
     constexpr int BUTTERFLIES = RADIX / LEGS;
 #pragma unroll
@@ -112,6 +117,7 @@ struct Stages {
     if constexpr (SPAN * LEGS < N) {
       const unsigned start = line_start() + line_thread() / SPAN * (SPAN * RADIX) + line_thread() % SPAN;
       trade<SPAN, SPAN, LINE_THREADS, FIRST>(values, shared, start, held_position());
+      traded();
       transform<false, SPAN * RADIX>(values, shared, twiddles);
     }
   }

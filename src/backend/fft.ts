@@ -77,7 +77,12 @@ export interface FftRecipe {
   /** Bytes of the device's shared workspace that each run uses. */
   readonly borrowedBytes: number;
   create(): FftPlan;
-  /** A plan for the problem's lines that also works when both sides start at one address and differ in line size. */
+  /** Whether it is faster to make the source complex first, and plan for that. */
+  readonly wantsComplexSource?: boolean;
+  /**
+   * A plan for the problem's lines that also works when both sides start at one address and differ in line size
+   * by less than half.
+   */
   readonly resizing?: () => FftRecipe;
   /** A plan that goes on to multiply by the job's `response` and transform back. Its target is like its source. */
   readonly filtering?: (() => FftRecipe) | undefined;

@@ -1,3 +1,4 @@
+import type { FilterResponse } from '../backend/fft.js';
 import { checkOptions } from '../core/arguments.js';
 import { isComplex, itemSize } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
@@ -5,10 +6,11 @@ import { checkAxis, formatShape } from '../core/shape.js';
 import { collapse } from '../device/broadcast.js';
 import { openArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
+import type { Engine } from '../device/engine.js';
 import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
-import type { View } from '../device/views.js';
 import { onePassFilter, passesOf } from './passes.js';
-import { binCount, planSteps, type Step } from './steps.js';
+import { prepareOnce, type Prepared } from './prepared.js';
+import { binCount, planSteps, type ArrayType, type Step } from './steps.js';
 
 export interface FilterOptions extends ConsumeOptions {
   /** The last by default. */
@@ -16,7 +18,7 @@ export interface FilterOptions extends ConsumeOptions {
 }
 
 /** Multiplies the result of `forward` by one gain for each bin. */
-function productPlan({ outer, inner, target: { length, dtype } }: Step, response: View): ElementwisePlan {
+function productPlan({ outer, inner, target: { length, dtype } }: Step, response: FilterResponse): ElementwisePlan {
   const { shape, strides } = collapse(
     [outer, length, inner],
     [
@@ -37,6 +39,28 @@ function productPlan({ outer, inner, target: { length, dtype } }: Step, response
   };
 }
 
+function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterResponse, axis: number): Prepared {
+  const n = signal.shape[axis]!;
+  const real = !isComplex(signal.dtype) && gains.shape[0] === binCount(n);
+  const request = { call: 'filter', real, axes: [axis], norm: undefined };
+  const there = planSteps({ ...request, inverse: false, lengths: undefined }, signal);
+  if (gains.shape.length !== 1 || (!real && gains.shape[0] !== n)) {
+    const wanted = isComplex(signal.dtype) ? `${n}, as fftfreq gives` : `${binCount(n)}, as rfftfreq gives, or ${n}`;
+    throw invalidArgument(
+      `filter needs a response with one axis of length ${wanted}, not the shape ${formatShape(gains.shape)}.`,
+    );
+  }
+  const back = planSteps({ ...request, inverse: true, lengths: [n] }, there.result);
+  const [forward, backward] = [there.steps[0]!, back.steps[0]!];
+  function passes(inPlace: boolean, limit: number): Pass[] {
+    const single = onePassFilter(engine, forward, gains, limit);
+    if (single) return [single];
+    const product = elementwisePass(engine.backend, productPlan(forward, gains), true, limit);
+    return [...passesOf(engine, forward, inPlace, limit), product, ...passesOf(engine, backward, true, limit)];
+  }
+  return { ...back.result, passes };
+}
+
 /**
  * Transforms along an axis of length n, multiplies each bin by its gain in `response`, and transforms back. Real values
  * with floor(n / 2) + 1 gains give `irfft(rfft(a) * response, n)`; n gains give `ifft(fft(a) * response)`. The result
@@ -44,31 +68,15 @@ function productPlan({ outer, inner, target: { length, dtype } }: Step, response
  */
 export function filter(a: DeviceArray, response: DeviceArray, options: FilterOptions = {}): DeviceArray {
   const call = 'filter';
-  const [input, { view: gains, device }] = [openArray(call, a), openArray(call, response)];
+  const input = openArray(call, a);
+  const { view: gains, device } = openArray(call, response);
   checkOptions(call, options, ['axis', 'consume']);
   if (device !== input.device)
     throw invalidArgument('filter needs both arrays on one open device. Copy one over first.');
   const { engine, view } = input;
   const axis = checkAxis(options.axis ?? -1, view.shape);
-  const n = view.shape[axis]!;
-  const real = !isComplex(view.dtype) && gains.shape[0] === binCount(n);
-  const request = { call, real, axes: [axis], norm: undefined };
-  const there = planSteps({ ...request, inverse: false, lengths: undefined }, view);
-  if (gains.shape.length !== 1 || (!real && gains.shape[0] !== n)) {
-    const wanted = isComplex(view.dtype) ? `${n}, as fftfreq gives` : `${binCount(n)}, as rfftfreq gives, or ${n}`;
-    throw invalidArgument(
-      `filter needs a response with one axis of length ${wanted}, not the shape ${formatShape(gains.shape)}.`,
-    );
-  }
-  const back = planSteps({ ...request, inverse: true, lengths: [n] }, there.result);
-  const [forward, backward] = [there.steps[0]!, back.steps[0]!];
-
-  function passes(inPlace: boolean, limit: number): Pass[] {
-    const single = onePassFilter(engine, forward, gains, limit);
-    if (single) return [single];
-    const product = elementwisePass(engine.backend, productPlan(forward, gains), true, limit);
-    return [...passesOf(engine, forward, inPlace, limit), product, ...passesOf(engine, backward, true, limit)];
-  }
+  const key = `filter ${view.dtype} ${view.shape.join()} ${axis} ${gains.dtype} ${gains.shape.join()} ${gains.address}`;
+  const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, view, gains, axis));
   const obstacle = gains.storage === view.storage ? 'it is the response as well' : undefined;
-  return runOperation({ call, input, others: [gains], consume: options.consume, ...back.result, obstacle, passes });
+  return runOperation({ call, input, others: [gains], consume: options.consume, shape, dtype, obstacle, passes });
 }

@@ -1,7 +1,7 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
 import type { Address } from '../backend/backend.js';
 import type { FftJob, FftRecipe, FilterResponse } from '../backend/fft.js';
-import { itemSize, partDType, type DType } from '../core/dtype.js';
+import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
 import { elementwisePass, unaryPlan, type ElementwisePlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
@@ -146,6 +146,11 @@ function lineByLine(engine: Engine, step: Step, scratchLimit: number): Pass[] {
 
 export function passesOf(engine: Engine, step: Step, inPlace: boolean, scratchLimit: number): Pass[] {
   const { outer, inner, source, target } = step;
+  if (!isComplex(source.dtype) && recipeFor(engine, step, outer, scratchLimit).wantsComplexSource) {
+    const widening = unaryPlan('copy', outer * source.length * inner, source.dtype, target.dtype);
+    const rest = passesOf(engine, { ...step, source: { ...source, dtype: target.dtype } }, true, scratchLimit);
+    return [elementwisePass(engine.backend, widening, inPlace, scratchLimit), ...rest];
+  }
   const sameBytes = slabBytes(step, source) === slabBytes(step, target);
   const linesStayPut = (sameBytes && (inner === 1 || source.length === target.length)) || outer * inner === 1;
   if (!inPlace || linesStayPut) return [transformPass(engine, step, scratchLimit, allAtOnce(step))];

@@ -59,9 +59,11 @@ export class PlanCache implements Cache {
       acquire: () => (entry = this.acquire(recipe)) !== undefined,
       release: (fence) => {
         entry!.users--;
-        if (!fence) return;
-        entry!.lastUse = fence;
-        this.pathsTaken.add(recipe.path);
+        if (fence) {
+          entry!.lastUse = fence;
+          this.pathsTaken.add(recipe.path);
+        }
+        entry = undefined;
       },
     };
   }

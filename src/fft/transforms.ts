@@ -1,11 +1,13 @@
 // The transforms of scipy.fft, with its results and dtypes.
-import { checkInteger, checkOptions } from '../core/arguments.js';
+import { checkInteger, checkOptions, show } from '../core/arguments.js';
 import { elementCount, type Shape } from '../core/shape.js';
 import { byteLengthOf, openArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
+import type { Engine } from '../device/engine.js';
 import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
 import { passesOf } from './passes.js';
-import { planSteps, type Norm, type Request } from './steps.js';
+import { prepareOnce, type Prepared } from './prepared.js';
+import { planSteps, type ArrayType, type Norm, type Request } from './steps.js';
 
 export interface FftOptions extends ConsumeOptions {
   /** The last by default. Negative ones count from the end. */
@@ -23,20 +25,33 @@ export interface FftnOptions extends ConsumeOptions {
   norm?: Norm;
 }
 
-export function transform(array: DeviceArray, request: Request, consume: unknown): DeviceArray {
-  const input = openArray(request.call, array);
-  const { engine, view } = input;
-  const { steps, result } = planSteps(request, view);
+function prepare(engine: Engine, request: Request, { shape, dtype }: ArrayType): Prepared {
+  const { steps, result } = planSteps(request, { shape, dtype });
+  const count = elementCount(shape);
   function passes(inPlace: boolean, limit: number): Pass[] {
-    if (view.bytes === 0) {
+    if (count === 0) {
       const bytes = byteLengthOf(result);
       return [{ targetBytes: bytes, scratchBytes: 0, run: (_, target) => engine.backend.zero(target, bytes) }];
     }
     if (steps.length > 0) return steps.flatMap((step, index) => passesOf(engine, step, inPlace || index > 0, limit));
-    const unchanged = unaryPlan('copy', elementCount(view.shape), view.dtype, view.dtype);
-    return [elementwisePass(engine.backend, unchanged, inPlace, limit)];
+    return [elementwisePass(engine.backend, unaryPlan('copy', count, dtype, dtype), inPlace, limit)];
   }
-  return runOperation({ call: request.call, input, consume, ...result, passes });
+  return { ...result, passes };
+}
+
+/** Arguments that are not checked yet, as text that tells valid ones from all others. */
+function keyOf(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(keyOf).join()}]`;
+  return typeof value === 'number' || value === undefined ? String(value) : show(value);
+}
+
+export function transform(array: DeviceArray, request: Request, consume: unknown): DeviceArray {
+  const { call, inverse, real, axes, lengths, norm } = request;
+  const input = openArray(call, array);
+  const { engine, view } = input;
+  const key = `${Number(inverse)}${Number(real)} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${typeof norm === 'string' ? `'${norm}` : keyOf(norm)}`;
+  const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, request, view));
+  return runOperation({ call, input, consume, shape, dtype, passes });
 }
 
 type Kind = Pick<Request, 'call' | 'inverse' | 'real'>;

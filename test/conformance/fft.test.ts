@@ -108,7 +108,7 @@ onEveryBackend('FFT', (backend) => {
 
   test('length 1, primes and long lines agree with SciPy', needsPython, async () => {
     const long = backend.double ? [] : [65537, 100003, 2 ** 20];
-    const cases = [1, 127, 131, 1000, 1009, 2018, ...long].flatMap((n) => everyKind([2, n], BOTH));
+    const cases = [1, 127, 131, 1000, 1009, 2018, 4099, ...long].flatMap((n) => everyKind([2, n], BOTH));
     await checkAgainstScipy(await backend.open(), cases);
   });
 
@@ -118,6 +118,19 @@ onEveryBackend('FFT', (backend) => {
       { call: 'fft', shape: [3, n - 5, 2], dtype: 'float32', options: { axis: 1, n } },
       { call: 'ifft', shape: [2, n + 1, 3], dtype: 'complex64', options: { axis: 1, n } },
     ]);
+    // More pieces than the ring of the long column kernel holds, and a last one that is not full.
+    const wide = [
+      [2, 4096, 290],
+      [8192, backend.double ? 33 : 1000],
+    ];
+    cases.push(
+      ...wide.map((shape, index) => ({
+        call: ['fft', 'ifft'][index],
+        shape,
+        dtype: 'complex64',
+        options: { axis: -2 },
+      })),
+    );
     await checkAgainstScipy(await backend.open(), cases);
   });
 

@@ -1,28 +1,13 @@
-// Power-of-two transforms along an axis that is not the last, and those too long for the chip. Both are passes of the
-// columns kernel: a pass of radix R turns one transform of length R m into R of length m (Stockham's four-step).
+// Power-of-two transforms along an axis that is not the last.
 import { isComplex, itemSize } from '../../../core/dtype.js';
 import { clamp } from '../../../core/size.js';
 import type { FftJob, FftProblem } from '../../fft.js';
-import { hasKernel, OnChip, type Columns, type Strides } from './on-chip.js';
-import { pieceSize, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
+import { factors } from './long-rows.js';
+import { hasKernel, isPowerOfTwo, loadKernel, OnChip, ROLE, twiddleTable } from './on-chip.js';
+import { pieceSize, valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
 
-const LONGEST_PASS = 2048;
 /** Pieces are cut at multiples of this many lanes, so that their runs in memory stay aligned. */
 const LANE_GROUP = 32;
-
-/** `count` lengths of about equal size whose product is `n`. */
-function factors(n: number, count: number): number[] {
-  const bits = Math.round(Math.log2(n));
-  return Array.from({ length: count }, (_, index) => 2 ** Math.floor((bits + index) / count));
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-function reading({ source }: FftJob): Pick<Columns, 'sourceIsReal' | 'sourceLimit'> {
-  return { sourceIsReal: !isComplex(source.dtype), sourceLimit: source.length };
-}
 
 export function onePassColumns(n: number): Blueprint<JobRun> {
   return {
@@ -31,27 +16,78 @@ export function onePassColumns(n: number): Blueprint<JobRun> {
     workBytes: 0,
     build(holdings) {
       const kernels = new OnChip(holdings, n);
-      return (job) => {
-        const { source, target, outer, inner, inverse, scale } = job;
-        const sides = {
-          target: target.address,
-          to: [n * inner, 0, inner],
+      return ({ source, target, outer, inner, inverse, scale }) =>
+        kernels.columns({
           source: source.address,
           from: [source.length * inner, 0, inner],
-        } as const;
-        kernels.columns({ ...sides, ...reading(job), counts: [outer, 1, inner], turns: false, inverse, scale });
+          sourceIsReal: !isComplex(source.dtype),
+          sourceLimit: source.length,
+          target: target.address,
+          to: [n * inner, 0, inner],
+          counts: [outer, 1, inner],
+          role: ROLE.whole,
+          conjugateSource: inverse,
+          conjugateTarget: inverse,
+          scale,
+        });
+    },
+  };
+}
+
+/** The shape of `kernels/cuda/fft-long-columns.cuh`. */
+const RING = { first: 64, threads: 256, blockValues: 4096 };
+
+/** Blocks that open a piece run this far ahead of those that close it, and the ring has room for this many. */
+export const ringTuning = { lagBlocks: 320, ringBlocks: 512 };
+
+/** For complex sources of full length, where it has a kernel, enough lanes and room for its ring. */
+export function ringColumns(site: Site, problem: FftProblem, scratchLimit: number): Blueprint<JobRun> | undefined {
+  const { n, outer, inner, sourceDType, sourceLength } = problem;
+  const suits = isComplex(sourceDType) && sourceLength === n && inner >= LANE_GROUP;
+  if (!suits || hasKernel('columns', site.precision, n) || !hasKernel('long_columns', site.precision, n))
+    return undefined;
+  const across = Math.ceil(inner / LANE_GROUP);
+  const [pieces, pieceBlocks] = [outer * across, (n * LANE_GROUP) / RING.blockValues];
+  const lag = Math.min(pieces, ringTuning.lagBlocks / pieceBlocks);
+  const ringPieces = Math.min(pieces, ringTuning.ringBlocks / pieceBlocks);
+  const [ringBytes, progressBytes] = [ringPieces * n * LANE_GROUP * valueBytes(site), 4 * (1 + 2 * pieces)];
+  if (ringBytes + progressBytes > scratchLimit) return undefined;
+  const lengths = [RING.first, n / RING.first];
+  return {
+    path: 'one-pass long column kernel',
+    tableValues: lengths[0]! + lengths[1]!,
+    workBytes: ringBytes + progressBytes,
+    build(holdings) {
+      const { stream } = site;
+      const kernel = loadKernel(site, 'long_columns', n);
+      const twiddles = lengths.map((length) => holdings.upload(twiddleTable(length)));
+      return ({ source, target, inverse, scale }, ring) => {
+        const progress = ring + ringBytes;
+        stream.card.call('cuMemsetD8Async', progress, 0, progressBytes, stream.handle);
+        const fields = [
+          target.address,
+          source.address,
+          inner,
+          across,
+          pieces,
+          ring,
+          lag,
+          ringPieces,
+          progress,
+          ...twiddles,
+          Number(inverse),
+        ];
+        stream.launch(kernel, 2 * pieceBlocks * (pieces + lag), RING.threads, fields, [scale]);
       };
     },
   };
 }
 
 export function hasTwoPassColumns(site: Site, n: number): boolean {
-  return (
-    Number.isInteger(Math.log2(n)) && factors(n, 2).every((factor) => hasKernel('columns', site.precision, factor))
-  );
+  return isPowerOfTwo(n) && factors(n, 2).every((factor) => hasKernel('columns', site.precision, factor));
 }
 
-/** Piece by piece through a tile that stays in the card's cache, so that memory still sees one pass. */
+/** The four-step method, piece by piece through a tile. */
 export function twoPassColumns(site: Site, { n, outer, inner }: FftProblem, scratchLimit: number): Blueprint<JobRun> {
   const [first, second] = factors(n, 2) as [number, number];
   const size = valueBytes(site);
@@ -73,11 +109,15 @@ export function twoPassColumns(site: Site, { n, outer, inner }: FftProblem, scra
         opening.columns({
           source: source.address + (slab * source.length * inner + lane) * itemSize(source.dtype),
           from: [source.length * inner, inner, second * inner],
-          ...reading(job),
+          sourceIsReal: !isComplex(source.dtype),
+          sourceLimit: source.length,
           target: tile,
           to: [n * lanes, first * lanes, lanes],
           counts: [slabs, second, lanes],
-          ...{ turns: true, inverse, scale: 1 },
+          role: ROLE.opening,
+          conjugateSource: inverse,
+          conjugateTarget: false,
+          scale: 1,
         });
         closing.columns({
           source: tile,
@@ -85,46 +125,15 @@ export function twoPassColumns(site: Site, { n, outer, inner }: FftProblem, scra
           target: target.address + (slab * n * inner + lane) * size,
           to: [n * inner, inner, first * inner],
           counts: [slabs, first, lanes],
-          ...{ turns: false, inverse, scale },
+          role: ROLE.whole,
+          conjugateSource: false,
+          conjugateTarget: inverse,
+          scale,
         });
       }
       return (job, tile) => {
         for (let slab = 0; slab < job.outer; slab += slabsAtOnce) {
           for (let lane = 0; lane < inner; lane += lanesAtOnce) runPiece(job, tile, slab, lane);
-        }
-      };
-    },
-  };
-}
-
-/** Rows of a power of two that is too long for the chip. */
-export function longRows(site: Site, n: number, rows: number): Blueprint<RowsRun> {
-  const radices = factors(n, n <= LONGEST_PASS ** 2 ? 2 : 3);
-  return {
-    path: 'four-step kernels',
-    tableValues: sum(radices),
-    workBytes: rows * n * valueBytes(site),
-    build(holdings) {
-      const passes = radices.map((radix) => new OnChip(holdings, radix));
-      return (target, source, inverse, scale, work) => {
-        // The last pass writes each line where it read it, so a third needs no further memory.
-        const places = [source, work, target, target];
-        let lanes = 1;
-        for (const [index, radix] of radices.entries()) {
-          const middles = n / (lanes * radix);
-          const [from, to]: [Strides, Strides] = [
-            [n, lanes, lanes * middles],
-            [n, lanes * radix, lanes],
-          ];
-          const sides = { source: places[index]!, from, target: places[index + 1]!, to };
-          passes[index]!.columns({
-            ...sides,
-            counts: [rows, middles, lanes],
-            turns: middles > 1,
-            inverse,
-            scale: middles > 1 ? 1 : scale,
-          });
-          lanes *= radix;
         }
       };
     },

@@ -1,18 +1,20 @@
 // Launches of our one-pass kernels, which transform a line in registers and shared memory (kernels/cuda/fft-*.cuh).
 import type { Address } from '../../backend.js';
 import type { Precision } from '../../fft.js';
-import type { Holdings } from './plan.js';
+import type { Stream } from '../stream.js';
+import type { Holdings, Site } from './plan.js';
 
 const RADIX = 16;
 export const SHORTEST = RADIX;
 
-type Family = 'rows' | 'chain' | 'columns';
+type Family = 'rows' | 'chain' | 'columns' | 'long_columns';
 
 /** What fits in the 48 KiB of shared memory that every card gives a block. */
 const LONGEST: Readonly<Record<Family, Record<Precision, number>>> = {
   rows: { single: 8192, double: 4096 },
   chain: { single: 4096, double: 2048 },
   columns: { single: 2048, double: 2048 },
+  long_columns: { single: 8192, double: 0 },
 };
 
 export function isPowerOfTwo(n: number): boolean {
@@ -24,7 +26,7 @@ export function hasKernel(family: Family, precision: Precision, n: number): bool
 }
 
 /** The factors of every stage after the first, in the order in which threads read them. */
-function twiddleTable(n: number): number[] {
+export function twiddleTable(n: number): number[] {
   const table: number[] = [];
   for (let span = RADIX; span < n; span *= RADIX) {
     const radix = Math.min(RADIX, n / span);
@@ -39,6 +41,7 @@ function twiddleTable(n: number): number[] {
 }
 
 export const LAYOUT = { complex: 0, real: 1, realPairs: 2, halfSpectrum: 3 } as const;
+export const ROLE = { whole: 0, opening: 1, closing: 2 } as const;
 export const LINK = { keep: 0, multiply: 1, mix: 2 } as const;
 
 /** A `RowsJob`. */
@@ -50,6 +53,8 @@ export interface Rows {
   readonly sourceLimit: number;
   readonly layout: number;
   readonly count: number;
+  /** In a chain, rows take turns among this many rows of a `multiply` table: a power of two, 1 by default. */
+  readonly tableRows?: number;
   readonly conjugateSource?: boolean;
   readonly conjugateTarget: boolean;
   readonly scale: number;
@@ -58,7 +63,9 @@ export interface Rows {
 /** A `ChainLink`. */
 export type ChainLink = readonly [conjugateFirst: boolean, kind: number, table: Address];
 
-/** For rows that change size in their own memory. */
+export const KEEP: ChainLink = [false, LINK.keep, 0];
+
+/** For rows that change size by less than half in their own memory. */
 export interface Resizing {
   /** `progressBytes` of workspace. */
   readonly progress: Address;
@@ -77,9 +84,12 @@ export interface Columns {
   readonly from: Strides;
   readonly sourceIsReal?: boolean;
   readonly sourceLimit?: number;
+  readonly targetLimit?: number;
   readonly counts: readonly [outer: number, middles: number, lanes: number];
-  readonly turns: boolean;
-  readonly inverse: boolean;
+  readonly role: number;
+  readonly chirp?: Address;
+  readonly conjugateSource: boolean;
+  readonly conjugateTarget: boolean;
   readonly scale: number;
 }
 
@@ -97,54 +107,66 @@ function columnsPerBlock(precision: Precision, n: number): number {
   return (n <= 64 ? 2048 : n <= 512 ? 4096 : 8192) / n;
 }
 
+/** Loads a kernel, which can run out of memory: so plans do it when they are built. */
+export function loadKernel({ stream, precision }: Site, family: Family, n: number): number {
+  return stream.card.kernel(`fft-${precision}-${n}`, `${family}_${precision}_${n}`);
+}
+
 /** The kernels of one length. It holds `n` complex values. */
 export class OnChip {
+  private readonly stream: Stream;
+  private readonly kernels: Partial<Record<Family, number>> = {};
+  private readonly columnLanes: number;
   private readonly twiddles: Address;
 
   constructor(
-    private readonly holdings: Holdings,
+    holdings: Holdings,
     private readonly n: number,
   ) {
-    // Loads the module now, since loading can run out of memory.
-    this.kernel('rows');
+    const { site } = holdings;
+    this.stream = site.stream;
+    for (const family of ['rows', 'chain', 'columns'] as const) {
+      if (hasKernel(family, site.precision, n)) this.kernels[family] = loadKernel(site, family, n);
+    }
+    this.columnLanes = columnsPerBlock(site.precision, n);
     this.twiddles = holdings.upload(twiddleTable(n));
   }
 
-  private kernel(family: Family): number {
-    const { stream, precision } = this.holdings.site;
-    return stream.card.kernel(`fft-${precision}-${this.n}`, `${family}_${precision}_${this.n}`);
+  private launch(family: Family, lines: number, perBlock: number, fields: number[], scale: number): void {
+    this.stream.launch(this.kernels[family]!, Math.ceil(lines / perBlock), (perBlock * this.n) / RADIX, fields, [
+      scale,
+    ]);
   }
 
-  private launch(family: Family, lines: number, perBlock: number, fields: (number | boolean)[], scale: number): void {
-    const [blocks, threads] = [Math.ceil(lines / perBlock), (perBlock * this.n) / RADIX];
-    this.holdings.site.stream.launch(this.kernel(family), blocks, threads, fields.map(Number), [scale]);
-  }
-
-  private rowFields(rows: Rows): (number | boolean)[] {
-    const { target, targetLength, source, sourceLength, sourceLimit, layout, count } = rows;
-    const conjugations = [rows.conjugateSource ?? false, rows.conjugateTarget];
-    return [target, targetLength, source, sourceLength, sourceLimit, layout, this.twiddles, count, ...conjugations];
+  private launchRows(family: Family, fields: number[], rows: Rows): void {
+    fields.push(rows.target, rows.targetLength, rows.source, rows.sourceLength, rows.sourceLimit, rows.layout);
+    fields.push(this.twiddles, rows.count, rows.conjugateSource ? 1 : 0, rows.conjugateTarget ? 1 : 0);
+    this.launch(family, rows.count, rowsPerBlock(this.n), fields, rows.scale);
   }
 
   rows(rows: Rows): void {
-    this.launch('rows', rows.count, rowsPerBlock(this.n), this.rowFields(rows), rows.scale);
+    this.launchRows('rows', [], rows);
   }
 
   /** A transform runs between each two links. */
   chain(rows: Rows, links: readonly ChainLink[], resizing?: Resizing): void {
-    const { stream } = this.holdings.site;
-    const { progress = 0, sourceRowBytes = 0, targetRowBytes = 0 } = resizing ?? {};
-    if (resizing) stream.card.call('cuMemsetD8Async', progress, 0, progressBytes(this.n, rows.count), stream.handle);
-    const threeLinks = [0, 1, 2].flatMap((index) => links[index] ?? [false, LINK.keep, 0]);
-    const fields = [links.length - 1, ...threeLinks, progress, sourceRowBytes, targetRowBytes, ...this.rowFields(rows)];
-    this.launch('chain', rows.count, rowsPerBlock(this.n), fields, rows.scale);
+    const { card, handle } = this.stream;
+    if (resizing) card.call('cuMemsetD8Async', resizing.progress, 0, progressBytes(this.n, rows.count), handle);
+    const fields = [links.length - 1, rows.tableRows ?? 1];
+    for (let index = 0; index < 3; index++) {
+      const link = links[index] ?? KEEP;
+      fields.push(link[0] ? 1 : 0, link[1], link[2]);
+    }
+    fields.push(resizing?.progress ?? 0, resizing?.sourceRowBytes ?? 0, resizing?.targetRowBytes ?? 0);
+    this.launchRows('chain', fields, rows);
   }
 
-  columns({ target, to, source, from, counts, turns, inverse, scale, ...job }: Columns): void {
-    const [outer, middles, lanes] = counts;
-    const lines = outer * middles * lanes;
-    const reading = [source, ...from, job.sourceIsReal ?? false, job.sourceLimit ?? this.n * middles];
-    const fields = [target, ...to, ...reading, lines, middles, lanes, turns, this.twiddles, inverse];
-    this.launch('columns', lines, columnsPerBlock(this.holdings.site.precision, this.n), fields, scale);
+  columns(job: Columns): void {
+    const [outer, middles, lanes] = job.counts;
+    const [lines, all] = [outer * middles * lanes, this.n * middles];
+    const fields = [job.target, ...job.to, job.source, ...job.from, job.sourceIsReal ? 1 : 0];
+    fields.push(job.sourceLimit ?? all, job.targetLimit ?? all, lines, middles, lanes, job.role, job.chirp ?? 0);
+    fields.push(this.twiddles, job.conjugateSource ? 1 : 0, job.conjugateTarget ? 1 : 0);
+    this.launch('columns', lines, this.columnLanes, fields, job.scale);
   }
 }

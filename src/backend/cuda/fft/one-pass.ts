@@ -1,11 +1,9 @@
 // Transforms along the last axis that read each row once and write it once. Sources are in the plan's precision.
 import { isComplex, itemSize } from '../../../core/dtype.js';
 import type { FftJob, FftKind } from '../../fft.js';
-import { LAYOUT, LINK, OnChip, progressBytes, SHORTEST, type ChainLink, type Rows } from './on-chip.js';
+import { KEEP, LAYOUT, LINK, OnChip, progressBytes, SHORTEST, type ChainLink, type Rows } from './on-chip.js';
 import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
 import { TableKernels } from './tables.js';
-
-const KEEP: ChainLink = [false, LINK.keep, 0];
 
 /** Real or complex values, one to a place in a row of length `n`. */
 function plainRows({ source, target, outer, inverse, scale }: FftJob, n: number): Rows {

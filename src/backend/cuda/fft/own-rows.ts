@@ -1,7 +1,7 @@
 // Complex rows of any length on our own kernels, with nothing but the driver.
 import type { Address } from '../../backend.js';
 import type { Lines } from '../../fft.js';
-import { longRows } from './columns.js';
+import { fourStep, hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
 import { bluestein, paddedLength, powerOfTwo } from './one-pass.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
@@ -20,7 +20,7 @@ function asRows(site: Site, blueprint: Blueprint<JobRun>, length: number, rows: 
   };
 }
 
-/** Bluestein's method where the padded line is too long for one pass. */
+/** Bluestein's method where the padded line is too long for three passes. */
 function longBluestein(site: Site, n: number, count: number): Blueprint<RowsRun> {
   const padded = paddedLength(n);
   const [many, one] = [ownRows(site, padded, count), ownRows(site, padded, 1)];
@@ -60,6 +60,8 @@ export function hasOnePassBluestein(site: Site, n: number): boolean {
 
 export function ownRows(site: Site, n: number, rows: number): Blueprint<RowsRun> {
   if (hasKernel('rows', site.precision, n)) return asRows(site, powerOfTwo(n), n, rows);
-  if (isPowerOfTwo(n) && n >= SHORTEST) return longRows(site, n, rows);
-  return hasOnePassBluestein(site, n) ? asRows(site, bluestein(site, n), n, rows) : longBluestein(site, n, rows);
+  if (isPowerOfTwo(n) && n >= SHORTEST) return fourStep(site, n, rows);
+  if (hasOnePassBluestein(site, n)) return asRows(site, bluestein(site, n), n, rows);
+  if (hasThreePassBluestein(site, n)) return asRows(site, threePassBluestein(site, n, rows), n, rows);
+  return longBluestein(site, n, rows);
 }

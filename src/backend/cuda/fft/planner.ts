@@ -1,15 +1,16 @@
 // Chooses the code for a transform. Our kernels serve where they measured faster than cuFFT (npm run bench -- kernels),
 // and everywhere when it is missing.
 import { isComplex, partDType } from '../../../core/dtype.js';
-import { clamp, MiB } from '../../../core/size.js';
+import { clamp } from '../../../core/size.js';
 import { warnOnce } from '../../../core/warning.js';
 import type { FftPlanner, FftProblem, FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
-import { hasTwoPassColumns, onePassColumns, twoPassColumns } from './columns.js';
+import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
+import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { CUFFT_ADVICE, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
-import { bluestein, filtering, powerOfTwo, realPowerOfTwo } from './one-pass.js';
+import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
 import { hasOnePassBluestein, ownRows } from './own-rows.js';
 import { pieceSize, recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 import { rowLength, throughTiles } from './tiled.js';
@@ -19,12 +20,20 @@ export type Library = 'either' | 'ours' | 'cuFFT';
 
 /** A work area may be this many times the scratch limit, as long as it stays under a quarter of the array. */
 const WORK_AREA_FACTOR = 8;
-/** Our passes through scratch are fastest while it stays in the card's cache. */
-export const tuning = { cachedBytes: 16 * MiB };
+
+/** Long rows need several launches, and pieces of few such rows would leave the card idle between them. */
+function roomyLimit(site: Site, { n, outer, inner }: FftProblem, scratchLimit: number): number {
+  return clamp((outer * inner * n * valueBytes(site)) / 4, scratchLimit, WORK_AREA_FACTOR * scratchLimit);
+}
 
 function oursIsFaster(site: Site, length: number): boolean {
-  if (isPowerOfTwo(length)) return length >= SHORTEST || length === 1;
-  return hasLargeFactor(length) && hasOnePassBluestein(site, length);
+  const single = site.precision === 'single';
+  if (length === 1 || hasKernel('rows', site.precision, length)) return true;
+  if (isPowerOfTwo(length)) return !single && length >= 2 ** 20;
+  if (!hasLargeFactor(length)) return false;
+  if (!hasOnePassBluestein(site, length)) return hasThreePassBluestein(site, length);
+  // cuFFT has more lengths to pad to, which tells where ours would be mostly padding.
+  return 3 * length > paddedLength(length) || (single && length > 256);
 }
 
 function usesOurs(site: Site, length: number, library: Library): boolean {
@@ -44,8 +53,8 @@ function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, lib
     if (kind !== 'complex') return undefined;
     if (hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
     if (!hasTwoPassColumns(site, n)) return undefined;
-    const blueprint = twoPassColumns(site, problem, Math.min(scratchLimit, tuning.cachedBytes));
-    return recipeOf(site, [n, inner, blueprint.workBytes], blueprint);
+    const blueprint = ringColumns(site, problem, scratchLimit) ?? twoPassColumns(site, problem, scratchLimit);
+    return recipeOf(site, [n, outer, inner, blueprint.workBytes], blueprint);
   }
   if (kind !== 'complex' && hasKernel('chain', precision, n / 2) && isComplex(sourceDType) === (kind === 'toReal')) {
     return {
@@ -60,8 +69,11 @@ function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, lib
     const filter = (): FftRecipe => recipeOf(site, [kind, n], filtering(site, n, false));
     return { ...recipeOf(site, [n], powerOfTwo(n)), filtering: filters ? filter : undefined };
   }
-  const short = hasOnePassBluestein(site, n) && usesOurs(site, n, library);
-  return short ? recipeOf(site, [n], bluestein(site, n)) : undefined;
+  if ((isPowerOfTwo(n) && n >= SHORTEST) || !usesOurs(site, n, library)) return undefined;
+  if (hasOnePassBluestein(site, n)) return recipeOf(site, [n], bluestein(site, n));
+  if (!hasThreePassBluestein(site, n) || rowLength(problem) < n) return undefined;
+  const rows = pieceSize(outer, roomyLimit(site, problem, scratchLimit) / (paddedLength(n) * valueBytes(site)));
+  return recipeOf(site, [n, rows], threePassBluestein(site, n, rows));
 }
 
 /** Complex rows that need no tile: pieces of `rows`, and a shorter one with a transform of its own. */
@@ -94,22 +106,19 @@ function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, libra
   const [lines, rowBytes] = [outer * inner, length * valueBytes(site)];
   const ours = usesOurs(site, length, library);
   const rowsOf = (count: number): Blueprint<RowsRun> => (ours ? ownRows : cufftRows)(site, length, count);
-  const untiled = kind === 'complex' && inner === 1 && sourceLength === n && isComplex(sourceDType);
+  const wholeRows = kind === 'complex' && inner === 1 && sourceLength === n;
+  const untiled = wholeRows && isComplex(sourceDType);
   const scratchFor = (count: number): number => rowsOf(count).workBytes + (untiled ? 0 : count * rowBytes);
 
-  // Long rows need many launches each, and pieces of few such rows would leave the card idle between them.
-  const roomy = clamp((lines * rowBytes) / 4, scratchLimit, WORK_AREA_FACTOR * scratchLimit);
-  const limit =
-    hasLargeFactor(length) || (!ours && untiled)
-      ? roomy
-      : ours && untiled
-        ? Math.min(scratchLimit, tuning.cachedBytes)
-        : scratchLimit;
+  const limit = untiled || hasLargeFactor(length) ? roomyLimit(site, problem, scratchLimit) : scratchLimit;
   let rows = untiled ? lines : pieceSize(lines, limit / rowBytes);
   while (rows > 1 && scratchFor(rows) > limit)
     rows = pieceSize(lines, Math.min(rows - 1, (rows * limit) / scratchFor(rows)));
   if (untiled) return recipeOf(site, [n, lines, rows], inPieces(lines, rows, rowBytes, rowsOf));
-  return recipeOf(site, [kind, n, rows], throughTiles(site, problem, rows, rowsOf(rows)));
+  return {
+    ...recipeOf(site, [kind, n, rows], throughTiles(site, problem, rows, rowsOf(rows))),
+    wantsComplexSource: wholeRows,
+  };
 }
 
 export function cudaFftPlanner(stream: Stream, link: CudaLink, library: Library = 'either'): FftPlanner {
