@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import {
   cpSync,
   existsSync,
@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { promisify } from 'node:util';
 import { verify } from 'pinlane';
 import { findShim } from '#lib/record/capture/shim.js';
 import { wav } from '../formats/wav-samples.js';
@@ -121,6 +122,15 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
     await until(() => hasBytes(path));
     child.kill('SIGKILL');
     assert.equal((await ended).stdout, 'painted 300 frames\n');
+  });
+
+  test('when the file can grow no more, it plays, and the program runs on', async () => {
+    const path = newPath();
+    const recorder = [process.execPath, join(root, 'dist/cli/main.js'), 'record', '-o', path, '--device', 'cpu'];
+    const command = [...recorder, '--every-frame', '--', ...painting({ frames: 200, pause: 5, say: 1 })];
+    const limited = promisify(execFile)('sh', ['-c', 'ulimit -f 40; exec "$@"', 'sh', ...command]);
+    await assert.rejects(limited, { code: 1, stdout: 'painted 200 frames\n', stderr: /Cannot write .* runs on/ });
+    await assertPainted(path, range((await verify(path)).frames));
   });
 
   test('Ctrl-C finishes the take, and ends a launcher with its children', async () => {
