@@ -1,9 +1,11 @@
 // Mixed work for minutes, after which device, pinned and host memory must be where they were after warming up.
 import { execFileSync } from 'node:child_process';
 import { Writable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { abs, copy, fft, filter, gather, ifft, irfft, mul, open, record, rfft, scatter, type Device } from 'pinlane';
 import { formatTable } from '#lib/cli/output.js';
 import { formatSize, MiB } from '#lib/core/size.js';
+import { collectGarbage } from '#lib/device/views.js';
 import { noise, Scorecard } from './harness.js';
 
 const LENGTHS = [64, 100, 1000, 1009, 2048, 4099, 8192, 65536];
@@ -68,7 +70,9 @@ export async function run([duration = '300']: string[]): Promise<void> {
       await transformOnce([gpu, other], samples, back);
       if (rounds % 20 === 0) await recordOnce(gpu, samples);
     }
-    await collectGarbage();
+    collectGarbage();
+    // Finalizers run a turn later.
+    await setTimeout(50);
     await Promise.all([gpu.trim(), other.trim()]);
     const [first, second] = [gpu.memory(), other.memory()];
     readings.push({ device: deviceBytes(), pinned: first.pinned + second.pinned, host: process.memoryUsage.rss() });
@@ -99,10 +103,4 @@ function deviceBytes(): number {
   );
   if (!share) throw new Error('nvidia-smi does not list this process, as happens in some containers.');
   return Number(share[1]) * MiB;
-}
-
-async function collectGarbage(): Promise<void> {
-  (await import('node:v8')).setFlagsFromString('--expose-gc');
-  ((await import('node:vm')).runInNewContext('gc') as () => void)();
-  await new Promise((resolve) => setTimeout(resolve, 50));
 }

@@ -98,13 +98,12 @@ export async function run(): Promise<void> {
     card.add(what, [...cells, times(ratio)], { text: times(wanted), met: ratio >= wanted });
   }
 
-  // First, while no worker thread has started.
   const resident = process.memoryUsage.rss();
   const pin = await secondsOf(() => gpu.allocHost([PIN_BYTES], 'uint8').dispose());
   compare('pin 1.1 GiB', pin, 'pin', 5, { format: milliseconds });
   const { pinned } = gpu.memory();
   const sizes = [
-    `${formatSize(pinned)} (${formatSize(process.memoryUsage.rss() - resident)} with threads)`,
+    `${formatSize(pinned)} (${formatSize(process.memoryUsage.rss() - resident)} resident)`,
     ...peers.map((peer) => formatSize(peer.pinBytes)),
   ];
   card.add('  takes', [...sizes, times(pinned / PIN_BYTES)], {

@@ -1,7 +1,7 @@
 // Every call into the operating system, with a portable fallback for each Linux call. Windows and macOS are untested.
 import { freemem, homedir, totalmem } from 'node:os';
 import { delimiter, join } from 'node:path';
-import koffi from 'koffi';
+import koffi, { type KoffiFunc } from 'koffi';
 import { unsupported } from '../core/errors.js';
 import { MiB, roundDown, roundUp } from '../core/size.js';
 import type { Address } from './backend.js';
@@ -16,6 +16,7 @@ const PROT_READ_WRITE = 3;
 const MAP_PRIVATE_ANONYMOUS = 0x22;
 const MADV_DONTNEED = 4;
 const MADV_HUGEPAGE = 14;
+const MADV_POPULATE_WRITE = 23;
 const MADV_NOHUGEPAGE = 15;
 
 interface PortableCalls {
@@ -29,7 +30,7 @@ interface LinuxCalls {
   mmap(hint: Address, bytes: number, protection: number, flags: number, file: number, offset: number): number | bigint;
   munmap(address: Address, bytes: number): number;
   mprotect(address: Address, bytes: number, protection: number): number;
-  madvise(address: Address, bytes: number, advice: number): number;
+  madvise: KoffiFunc<(address: Address, bytes: number, advice: number) => number>;
   getpagesize(): number;
 }
 
@@ -112,6 +113,29 @@ export function preferHugePages(address: Address, bytes: number): void {
 /** Keeps untouched pages small, even where the OS makes huge ones unasked. */
 export function refuseHugePages({ address, bytes }: Pages): void {
   if (useLinuxCalls) linux().madvise(address, bytes, MADV_NOHUGEPAGE);
+}
+
+/** Node's own pool has four threads, which are there already; starting workers would take longer than the faults. */
+const POOL_THREADS = 4;
+const POPULATE_STEP = 4 * HUGE_PAGE_BYTES;
+
+/**
+ * Faults in the pages of a fresh range on several threads, which is faster than a driver's one. It changes no byte, so
+ * a thread that comes late does no harm. Where the OS cannot do it, the pages are faulted in when they are used.
+ */
+export function populatePages(address: Address, bytes: number): void {
+  if (!useLinuxCalls || bytes < 2 * POOL_THREADS * POPULATE_STEP) return;
+  const { madvise } = linux();
+  const share = roundDown(bytes / (POOL_THREADS + 1), POPULATE_STEP);
+  for (let thread = 0; thread < POOL_THREADS; thread++) {
+    madvise.async(address + thread * share, share, MADV_POPULATE_WRITE, () => undefined);
+  }
+  // From the far end, so that this thread meets the others instead of following them.
+  for (let end = bytes; end > 0;) {
+    const start = roundDown(end - 1, POPULATE_STEP);
+    if (madvise(address + start, end - start, MADV_POPULATE_WRITE) !== 0) return;
+    end = start;
+  }
 }
 
 /** Zeroed, page-aligned memory outside V8's heap. */

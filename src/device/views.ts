@@ -44,7 +44,7 @@ export function describeArray({ name, dtype, shape }: Pick<View, 'name' | 'dtype
 
 let collect: (() => void) | undefined;
 
-function collectGarbage(): void {
+export function collectGarbage(): void {
   if (!collect) {
     setFlagsFromString('--expose-gc');
     collect = runInNewContext('gc') as () => void;

@@ -3,7 +3,7 @@
 import type { Address } from '../backend/backend.js';
 import { Lane, LaneFailure } from '../backend/cuda/lane.js';
 import type { Direction, LaneHandle } from '../backend/link.js';
-import { fillBytes, moveBytes, pageBytes } from '../backend/os.js';
+import { moveBytes, pageBytes } from '../backend/os.js';
 
 /** Lanes that threads claim one at a time. Lane i owns two chunks from `address + 2 * i * chunkBytes`. */
 export interface SharedRing {
@@ -15,7 +15,6 @@ export interface SharedRing {
 
 export type Method =
   | { readonly kind: 'move' }
-  | { readonly kind: 'touch' }
   | { readonly kind: 'staged'; readonly direction: Direction; readonly ring: SharedRing }
   /** Straight to the driver, cut at `edges`: the offsets where the host memory's pinning changes. */
   | { readonly kind: 'driver'; readonly direction: Direction; readonly ring: SharedRing; readonly edges: number[] };
@@ -73,9 +72,6 @@ function runUnit({ method, target, source, bytes, unitBytes }: Job, index: numbe
   const unit = { target: target + start, source: source + start, bytes: end - start };
   if (method.kind === 'move') {
     moveBytes(unit.target, unit.source, unit.bytes);
-  } else if (method.kind === 'touch') {
-    // One write faults a whole page in, and the OS has zeroed it already.
-    for (let offset = 0; offset < unit.bytes; offset += pageBytes()) fillBytes(unit.target + offset, 0, 1);
   } else {
     const { ring, direction } = method;
     Lane.use(ring.lanes[laneIndex]!, (lane) => {

@@ -1,16 +1,14 @@
 import type { Address } from '../backend/backend.js';
 import { allEnded, type Fence } from '../backend/fence.js';
 import type { Link } from '../backend/link.js';
-import { allocatePages, hostMemory, HUGE_PAGE_BYTES, pageBytes, type Pages } from '../backend/os.js';
+import { allocatePages, hostMemory, pageBytes, populatePages, type Pages } from '../backend/os.js';
 import { PinlaneError } from '../core/errors.js';
 import { formatSize, MiB, roundUp } from '../core/size.js';
-import { CREW_SIZE, CrewRun } from './crew.js';
 import { hostUsage } from './host-usage.js';
 import { heldRegions, lockedRegions, type Region, type RegionMap } from './regions.js';
 
-/** The driver faults pages in on one thread. From this size on, the crew does it faster first. */
-const TOUCH_FROM = 64 * MiB;
-const TOUCH_UNIT = 4 * HUGE_PAGE_BYTES;
+/** Cached blocks stay while they hold no more than this, plus twice the size that is asked for. */
+const SPARE_ALLOWANCE = 64 * MiB;
 /** A cached block serves a request that is this much smaller at most. */
 const REUSE_WASTE = 1.02;
 
@@ -120,7 +118,7 @@ export class PinnedPool {
   private create(size: number, writeCombined: boolean): HostBlock {
     // A program of many sizes would otherwise collect a block for each, in memory that the OS cannot page out.
     const spareBytes = this.spare.reduce((sum, block) => sum + block.bytes, 0);
-    if (spareBytes > TOUCH_FROM + 2 * size || size > hostMemory().free) this.dropSpare();
+    if (spareBytes > SPARE_ALLOWANCE + 2 * size || size > hostMemory().free) this.dropSpare();
     if (size > hostMemory().free) throw outOfHostMemory(size);
     const { link } = this;
     if (!writeCombined || !link) return this.createPinned(size, writeCombined);
@@ -134,7 +132,7 @@ export class PinnedPool {
   private createPinned(size: number, writeCombined: boolean): HostBlock {
     const block = createOrdinary(size, writeCombined);
     try {
-      const outcome = this.pinRegion(block, () => touch(block));
+      const outcome = this.pinRegion(block, () => populatePages(block.address, block.bytes));
       if (typeof outcome === 'string') block.refusal = outcome;
       else block.unpin = outcome;
       return block;
@@ -196,12 +194,4 @@ function createOrdinary(size: number, writeCombined: boolean): HostBlock {
   const pages = allocatePages(size);
   if (!pages) throw outOfHostMemory(size);
   return new HostBlock(pages, writeCombined);
-}
-
-function touch({ address, bytes }: HostBlock): void {
-  if (bytes < TOUCH_FROM) return;
-  new CrewRun(
-    { method: { kind: 'touch' }, target: address, source: 0, bytes, unitBytes: TOUCH_UNIT },
-    CREW_SIZE,
-  ).wait();
 }

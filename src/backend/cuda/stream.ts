@@ -111,7 +111,12 @@ export class Stream implements Queue {
   ): void {
     let offset = 0;
     for (const value of integers) {
-      parameters.setBigInt64(offset, BigInt(value), true);
+      if (typeof value === 'bigint') {
+        parameters.setBigInt64(offset, value, true);
+      } else {
+        parameters.setUint32(offset, value >>> 0, true);
+        parameters.setInt32(offset + 4, Math.floor(value / 2 ** 32), true);
+      }
       offset += 8;
     }
     for (const value of doubles) {
