@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath, URL } from 'node:url';
 
+const [task, ...args] = process.argv.slice(2);
 const root = fileURLToPath(new URL('..', import.meta.url));
 const compiler = join(root, 'node_modules/typescript/bin/tsc');
 const command = join(root, 'dist/cli/main.js');
@@ -51,11 +52,18 @@ function compileIfStale(project, sources, output) {
   utimesSync(stamp, startedAt, startedAt);
 }
 
+/** Also after a pull that brought new dependencies. `prepare` runs inside an install already. */
+function needsInstall() {
+  const installed = join(root, 'node_modules/.package-lock.json');
+  if (!existsSync(compiler) || !existsSync(installed)) return !existsSync(compiler);
+  return task !== 'prepare' && statSync(join(root, 'package-lock.json')).mtimeMs > statSync(installed).mtimeMs + 5000;
+}
+
 function buildLibrary() {
   const npm = process.env.npm_execpath;
   // A bare GPU host has a built tree and no npm: there is nothing to do there.
   if (!npm && !existsSync(compiler)) return;
-  if (npm && !existsSync(compiler)) prepareWith([npm, 'ci', '--ignore-scripts', '--include=dev', '--no-audit']);
+  if (npm && needsInstall()) prepareWith([npm, 'ci', '--ignore-scripts', '--include=dev', '--no-audit']);
   compileIfStale('tsconfig.json', ['src'], 'dist');
   if (existsSync(command)) chmodSync(command, 0o755);
 }
@@ -75,7 +83,6 @@ function testArguments(args) {
   return ['--test', '--test-reporter=spec', ...args.filter((arg) => arg.startsWith('-')), ...files.sort()];
 }
 
-const [task, ...args] = process.argv.slice(2);
 if (task === 'prepare' || task === 'start') buildLibrary();
 else buildEverything();
 

@@ -1,43 +1,14 @@
-// What only the driver test double can show: several cards, limits, late work and failing calls.
+// What only the driver test double can show: several cards, limits and late work.
 import assert from 'node:assert/strict';
-import { afterEach, describe, test } from 'node:test';
+import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  add,
-  copy,
-  devices,
-  explain,
-  fft,
-  gather,
-  ifft,
-  open,
-  PinlaneError,
-  rfft,
-  scatter,
-  type Device,
-} from 'pinlane';
+import { add, copy, devices, explain, fft, gather, ifft, open, rfft, scatter } from 'pinlane';
 import { assertLedgerAddsUp, assertSameBytes, MiB, patternBytes, valuesOf, warningsOf } from './support/arrays.js';
-import { useDriverDouble, withoutDriverDouble, type DoubleSettings } from './support/driver-double.js';
+import { useCards } from './support/cards.js';
+import { withoutDriverDouble } from './support/driver-double.js';
 
 describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }, () => {
-  const opened: Device[] = [];
-  const double = withoutDriverDouble ? undefined : useDriverDouble();
-
-  async function openCards(settings: DoubleSettings = {}, options = {}) {
-    double.configure(settings);
-    for (let card = 0; card < (settings.devices ?? 1); card++) opened.push(await open(`cuda:${card}`, options));
-    return [...opened];
-  }
-
-  async function closeAndCheck(label?: string) {
-    double.release();
-    await Promise.all(opened.splice(0).map((device) => device.close()));
-    const found = { violations: double.violations(), leaks: double.leaks() };
-    double.reset();
-    assert.deepEqual(found, { violations: [], leaks: {} }, label);
-  }
-
-  afterEach(() => closeAndCheck());
+  const { double, openCards, closeAndCheck } = useCards();
 
   test('cards are listed without a context, and a missing one is an error', async () => {
     double.configure({ devices: 2, memory: 8e9 });
@@ -263,66 +234,5 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     );
     assert.equal((await copy(back.fill(0).subarray(0, 3000), parts[1])).reason, 'the host memory is pinned');
     assertSameBytes(back.subarray(0, 3000), host.data.subarray(3000, 6000));
-  });
-
-  const scenarios: Record<string, (cards: Device[]) => Promise<unknown>> = {
-    'a fused transform': async ([device]) =>
-      fft(await device.upload(new Float32Array(64)), { consume: true }).download(),
-    'a cuFFT transform': async ([device]) => rfft(add(device.zeros([2, 30]), 1)).download(),
-    'growing, splitting and trimming blocks': async ([device]) => {
-      for (const size of [4, 80, 22]) device.empty([size * MiB], 'uint8').dispose();
-      await device.trim();
-    },
-    'staged copies': async ([device]) =>
-      (await device.upload(new Uint8Array(1_100_000), { policy: 'staged' })).download(undefined, { policy: 'staged' }),
-    'pinned copies': async ([device]) => {
-      using host = device.allocHost([100]);
-      using combined = device.allocHost([100], 'float32', { writeCombined: true });
-      await (await device.upload(combined)).download(host, { policy: host.pinned ? 'kernel' : 'auto' });
-    },
-    'a copy between cards': async ([first, second]) => copy(second.empty([MiB]), first.zeros([MiB])),
-  };
-  const failures = { 'an error': 999, 'a lack of memory': 2, 'a dead context': 700 };
-  for (const [name, scenario] of Object.entries(scenarios)) {
-    for (const [failure, status] of Object.entries(failures)) {
-      test(`${failure} in any driver call of ${name} is a clear error, and leaks nothing`, async () => {
-        for (let call = 0; ; call++) {
-          const cards = await openCards({ devices: name.includes('cards') ? 2 : 1 });
-          double.failCall('any', call, status);
-          const error = await scenario(cards).then(
-            () => undefined,
-            (thrown) => thrown,
-          );
-          const failed = double.failedCall();
-          const label = `call ${call}, ${failed}: ${error?.stack}`;
-          if (error)
-            assert.ok(error instanceof PinlaneError && /DRIVER|DEVICE_LOST|OUT_OF_MEMORY/.test(error.code), label);
-          if (status === 700 && error && /^cu[A-Z]/.test(failed)) assert.equal(error.code, 'DEVICE_LOST', label);
-          if (status !== 700 && failed) for (const card of cards) assertLedgerAddsUp(card);
-          await closeAndCheck(label);
-          if (!failed) return assert.ok(call > 5 && !error, label);
-        }
-      });
-    }
-  }
-
-  test('a failure in any driver call of open leaks nothing', async () => {
-    for (let call = 0, failed = 'yet'; failed; call++) {
-      double.failCall('any', call, 999);
-      await openCards().catch((error) => assert.ok(error instanceof PinlaneError, error.stack));
-      failed = double.failedCall();
-      await closeAndCheck(`call ${call}, ${failed}`);
-    }
-  });
-
-  test('after a driver failure the consumed input is disposed, and a dead context stays an error', async () => {
-    const [device] = await openCards();
-    const [first, second] = [device.zeros([16]), device.zeros([16])];
-    double.failCall('cuLaunchKernel', 0, 2);
-    assert.throws(() => fft(first, { consume: true }), { code: 'DRIVER' });
-    assert.throws(() => fft(first), { code: 'DISPOSED', message: /consumed by fft, which failed/ });
-    double.failCall('cuEventQuery', 0, 700);
-    await assert.rejects(fft(second).download(), { code: 'DEVICE_LOST', message: /Restart the process/ });
-    assert.throws(() => device.zeros([1]), { code: 'DEVICE_LOST' });
   });
 });

@@ -94,8 +94,17 @@ INLINE void run(const ElementwiseJob& job, Value scalar) {
   long long index_a[PER_THREAD] = {}, index_b[PER_THREAD] = {};
 #pragma unroll
   for (int i = 0; i < PER_THREAD; i++) rest[i] = start + i * THREADS < end ? start + i * THREADS : start;
+  // Most jobs have one axis, and their loads should not wait for the general index arithmetic.
+  const bool flat = job.rank == 1 && job.shifts[0] == 0;
+  if (flat) {
+#pragma unroll
+    for (int i = 0; i < PER_THREAD; i++) {
+      index_a[i] = rest[i] * job.a.strides[0];
+      index_b[i] = rest[i] * job.b.strides[0];
+    }
+  }
 #pragma unroll 1
-  for (int axis = (int)job.rank - 1; axis >= 0; axis--) {
+  for (int axis = flat ? -1 : (int)job.rank - 1; axis >= 0; axis--) {
     const unsigned long long length = job.shape[axis];
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++) {

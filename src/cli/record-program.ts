@@ -6,7 +6,7 @@ import { open } from '../device/device.js';
 import { checkSeconds } from '../record/capture/options.js';
 import { describeExit } from '../record/capture/program.js';
 import { recordProgram, type ProgramRecording } from '../record/capture/record-program.js';
-import { checkRecordingPath } from '../record/output-check.js';
+import { checkReplaceable } from '../formats/output-path.js';
 import type { TakeStatus } from '../record/take.js';
 import { catchInterrupt } from './interrupt.js';
 import { parseInteger, parserOf, type CommonFlags } from './options.js';
@@ -70,7 +70,7 @@ function showProgress(): Disposable & { update: (status: TakeStatus) => void } {
 export async function runProgram(words: string[], flags: ProgramFlags, command: Command): Promise<void> {
   const { output, fps, everyFrame, frames, duration, timeout, audio, flip, buffer, json, force = false } = flags;
   if (output === '-') command.error('error: a program is recorded to a file, since a resize starts another.');
-  await checkRecordingPath(output, audio === undefined ? [] : [audio], force);
+  await checkReplaceable(output, { inputs: audio === undefined ? [] : [audio], force });
   await using device = await open(flags.device);
   using interrupt = catchInterrupt();
   const progress = showProgress();

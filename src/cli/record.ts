@@ -8,7 +8,7 @@ import { PinlaneError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
 import { open, type Device } from '../device/device.js';
 import { checkFps, checkFrameSize } from '../record/options.js';
-import { checkRecordingPath, isPipeOrDevice } from '../record/output-check.js';
+import { checkReplaceable, isPipeOrDevice } from '../formats/output-path.js';
 import { readFrames, type FrameReader } from '../record/raw-frames.js';
 import { record } from '../record/record.js';
 import type { Take, TakeStatus } from '../record/take.js';
@@ -44,7 +44,7 @@ async function checkUsage({ output, audio, json, force = false }: Flags, command
   if (output === '-' && json) command.error('error: -o - and --json cannot both have standard output.');
   if (output === '-' && isatty(STDOUT)) command.error('error: -o - would write the recording to the terminal.');
   if (output === '-' || (await isPipeOrDevice(output))) return;
-  await checkRecordingPath(output, ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force);
+  await checkReplaceable(output, { inputs: ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force });
 }
 
 /** Where standard output is a file, `process.stdout` would block the event loop on every write. */

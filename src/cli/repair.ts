@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { formatSize } from '../core/size.js';
-import { checkRecordingPath } from '../record/output-check.js';
+import { checkReplaceable } from '../formats/output-path.js';
 import { repair } from '../record/repair.js';
 import { addCommand, type CommonFlags } from './options.js';
 import { printJson } from './output.js';
@@ -12,7 +12,7 @@ interface Flags extends CommonFlags {
 }
 
 async function run(input: string, { output, force = false, json }: Flags): Promise<void> {
-  await checkRecordingPath(output, [input], force);
+  await checkReplaceable(output, { inputs: [input], force });
   const result = await scanWithProgress((options) => repair(input, output, options));
   const lost = result.lostBytes > 0 ? ` Left out ${formatSize(result.lostBytes)} that held no whole frame.` : '';
   if (json) printJson({ input, output, ...result });

@@ -33,6 +33,11 @@ function statIfPresent(path: string): Promise<BigIntStats | undefined> {
   });
 }
 
+export async function isPipeOrDevice(path: string): Promise<boolean> {
+  const stats = await statIfPresent(path).catch(() => undefined);
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
+
 /** Also through a link whose target does not exist yet. A loop of links has failed in `stat` before this. */
 async function followLinks(path: string): Promise<string> {
   const target = await readlink(path).catch(() => undefined);

@@ -191,10 +191,10 @@ export async function transformFile(
     const job = { reader, writer, devices: team.devices, norm, folder, tuning, signal, onProgress };
     // A new file reads as zeros, which is also the transform of nothing.
     const passes = elementCount(reader.shape) === 0 ? [] : await runWithinRoom(team, task.problem, job);
+    const devices = team.devices.map((device) => ({ id: device.id, memory: device.memory() }));
     await commit(writer, signal);
     const seconds = (performance.now() - startedAt) / 1000;
     if (options.plot !== undefined) await drawSpectrum({ input, output, folder }, reader, task, options);
-    const devices = team.devices.map((device) => ({ id: device.id, memory: device.memory() }));
     const paths = team.devices.flatMap((device) => [...PlanCache.of(engineOf('fftFile', device)).pathsTaken]);
     return {
       input,

@@ -10,7 +10,7 @@ import { Contents, type RecordingInfo } from './contents.js';
 import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Block, type Head } from './matroska/reader.js';
 import { MatroskaWriter, type SideBlock } from './matroska/writer.js';
-import { checkRecordingPath } from './output-check.js';
+import { checkReplaceable } from '../formats/output-path.js';
 import type { ScanOptions } from './verify.js';
 
 export interface Repair extends RecordingInfo {
@@ -88,7 +88,7 @@ async function rewrite(from: OpenFile, to: OpenFile, options: ScanOptions): Prom
  */
 export async function repair(input: string, output: string, options: ScanOptions = {}): Promise<Repair> {
   checkOptions('repair', options, ['onProgress', 'signal']);
-  await checkRecordingPath(output, [checkPath(input)], true);
+  await checkReplaceable(output, { inputs: [checkPath(input)], force: true });
   const target = await findOutputTarget(output);
   const from = await OpenFile.forReading(input, options.signal);
   let to: OpenFile | undefined;

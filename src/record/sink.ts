@@ -6,7 +6,7 @@ import { KiB, MiB, roundDown, roundUp } from '../core/size.js';
 import { withIo } from '../formats/file-errors.js';
 import { OpenFile } from '../formats/open-file.js';
 import { findOutputTarget } from '../formats/output-path.js';
-import { isPipeOrDevice } from './output-check.js';
+import { isPipeOrDevice } from '../formats/output-path.js';
 
 export const DIRECT_ALIGNMENT = 4 * KiB;
 /** A direct write waits for the disk itself, which pays only when it is large. */

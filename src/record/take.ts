@@ -66,6 +66,7 @@ export class Take implements AsyncDisposable {
   #dropped = 0;
   #waits = 0;
   #closing: Promise<TakeStatus> | undefined;
+  #failureThrown = false;
 
   /** @internal Use `record`. */
   constructor(parts: TakeParts) {
@@ -139,8 +140,9 @@ export class Take implements AsyncDisposable {
     return (this.#closing ??= this.#finish());
   }
 
+  /** A failure that a call has thrown already is not thrown again, which would hide it in a `SuppressedError`. */
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.close();
+    if (!this.#failureThrown) await this.close();
   }
 
   #admit(incoming: () => Incoming, moment: Moment, extent: Extent): Promise<unknown> | undefined {
@@ -185,7 +187,7 @@ export class Take implements AsyncDisposable {
   }
 
   async #refuse(call: string): Promise<never> {
-    if (this.#outflow.failure) await this.close();
+    if (this.#outflow.failure) await this.close().finally(() => (this.#failureThrown = true));
     throw new PinlaneError('DISPOSED', `${call} cannot add to a take that was closed. Start a new one with record().`);
   }
 

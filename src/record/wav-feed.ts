@@ -58,7 +58,7 @@ export class WavFeed implements Disposable {
   }
 
   /** Gives the sound before `seconds`, or as much of it as there is. */
-  async feed(take: Take, seconds: number): Promise<void> {
+  async feed(take: Pick<Take, 'audio'>, seconds: number): Promise<void> {
     this.wanted = Math.round(seconds * this.wav.rate) * this.wav.channels;
     this.changes.announce();
     if (!this.live) await this.caughtUp();
@@ -73,7 +73,7 @@ export class WavFeed implements Disposable {
   }
 
   /** Like `feed`, for the end of a take. */
-  async finish(take: Take, seconds: number): Promise<void> {
+  async finish(take: Pick<Take, 'audio'>, seconds: number): Promise<void> {
     await this.feed(take, seconds);
     const timer = setTimeout(() => this.close(), LAST_WAIT_MS);
     await this.caughtUp();

@@ -6,6 +6,7 @@ import { Readable } from 'node:stream';
 import { test } from 'node:test';
 import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
+import { open, record, repair, verify } from 'pinlane';
 import { hasCode } from '#lib/core/errors.js';
 import { itemSize } from '#lib/core/dtype.js';
 import { elementCount } from '#lib/core/shape.js';
@@ -112,4 +113,26 @@ for (const [name, sample] of Object.entries(samples)) fuzz(name, sample);
 fuzz('a variable inside MATLAB 7', level5.subarray(128), (matrix) => {
   const packed = deflateSync(matrix);
   return Buffer.concat([level5.subarray(0, 128), word(15), word(packed.length), packed]);
+});
+
+test('a damaged recording is verified and repaired, or refused', async () => {
+  const [path, repaired] = [join(folder, 'take.mkv'), join(folder, 'repaired.mkv')];
+  await using device = await open('cpu');
+  const take = await record(path, { device, width: 9, height: 5, fps: 60, audio: { rate: 600, channels: 1 } });
+  for (let frame = 0; frame < 3; frame++) {
+    await take.audio(new Float32Array(10));
+    await take.frame(new Uint8Array(180).map((_, index) => (index * index * frame) >> 5));
+  }
+  await take.close();
+  const original = readFileSync(path);
+  const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 3 }), async (edits) => {
+    writeFileSync(path, edits.reduce(mutate, original));
+    for (const read of [() => verify(path), () => repair(path, repaired)]) {
+      await read().then(
+        ({ frames }) => assert.ok(frames <= 3),
+        (error) => assert.ok(hasCode(error, 'BAD_FILE', 'UNSUPPORTED'), error.stack),
+      );
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: Math.ceil(numRuns / 3) });
 });

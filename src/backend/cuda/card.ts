@@ -89,7 +89,7 @@ export class Card {
     if (--this.holders > 0) return;
     for (const module of this.modules.values()) this.undo('cuModuleUnload', module);
     openCards.delete(this.ordinal);
-    this.driver.raw.cuDevicePrimaryCtxRelease_v2(this.handle);
+    this.undo('cuDevicePrimaryCtxRelease_v2', this.handle);
   }
 
   attribute(name: keyof typeof ATTRIBUTE): number {

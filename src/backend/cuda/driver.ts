@@ -86,6 +86,16 @@ export const ATTRIBUTE = {
 /** Where calls put their results. Made from a buffer so that it lies off V8's heap. */
 const result = new BigUint64Array(new ArrayBuffer(8));
 
+/** A failure that leaves the context alive, and is no lack of memory. */
+export class DriverError extends PinlaneError {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super('DRIVER', message);
+  }
+}
+
 export class Driver {
   /** Unchecked calls, which return the status. */
   readonly raw: Readonly<Record<DriverCall, StatusFunction>>;
@@ -114,7 +124,7 @@ export class Driver {
       const advice = 'Dispose arrays and call trim(), or close other programs on the card.';
       return new PinlaneError('OUT_OF_MEMORY', `The driver has no memory for its own needs: ${what}. ${advice}`);
     }
-    return new PinlaneError('DRIVER', `${what}. If it happens again, check the card and its driver with nvidia-smi.`);
+    return new DriverError(status, `${what}. If it happens again, check the card and its driver with nvidia-smi.`);
   }
 
   call(name: DriverCall, ...args: unknown[]): void {

@@ -121,8 +121,10 @@ export class CudaMemory implements MemorySource {
   checkForeign(address: Address, bytes: number): void {
     const ask = (attribute: number): number | undefined => {
       result[0] = 0n;
-      const known = this.card.attempt('cuPointerGetAttribute', result, attribute, address) === STATUS.success;
-      return known ? Number(result[0]) : undefined;
+      const status = this.card.attempt('cuPointerGetAttribute', result, attribute, address);
+      if (status === STATUS.invalidValue) return undefined;
+      if (status !== STATUS.success) throw this.card.error('cuPointerGetAttribute', status);
+      return Number(result[0]);
     };
     const { id } = this.card.info;
     const [start, size] = [ask(POINTER.rangeStart), ask(POINTER.rangeSize)];

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { show } from '../../core/arguments.js';
-import { hasCode, invalidArgument } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import { KiB } from '../../core/size.js';
 import type { CompiledKernel, LaunchGeometry } from '../backend.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
+import { DriverError } from './driver.js';
 import { Nvrtc } from './nvrtc.js';
 import { isPtx, parseEntries } from './ptx.js';
 import type { Stream } from './stream.js';
@@ -13,6 +14,8 @@ const FUNCTION = { maxThreads: 0, staticSharedBytes: 1, maxDynamicSharedBytes: 8
 const DEFAULT_SHARED_BYTES = 48 * KiB;
 const MAX_GRID = [2 ** 31 - 1, 65535, 65535];
 const MAX_BLOCK_DEPTH = 64;
+/** An invalid image, none for this card, invalid PTX, PTX that is too new, and a missing symbol. */
+const BAD_IMAGE_STATUSES = [200, 209, 218, 222, 500];
 
 let nvrtc: Nvrtc | undefined;
 
@@ -37,9 +40,9 @@ function loadFunction(card: Card, { image, symbol }: Program): number {
     const module = card.module(createHash('sha256').update(image).digest('hex'), () => image);
     return card.functionIn(module, symbol);
   } catch (cause) {
-    if (!hasCode(cause, 'DRIVER')) throw cause;
+    if (!(cause instanceof DriverError && BAD_IMAGE_STATUSES.includes(cause.status))) throw cause;
     const advice = 'Check that the PTX is valid, and no newer than the driver or the card.';
-    throw invalidArgument(`The driver refused the kernel: ${cause.message.split('. ')[0]!}. ${advice}`);
+    throw invalidArgument(`The driver refused the kernel: ${card.driver.statusName(cause.status)}. ${advice}`);
   }
 }
 

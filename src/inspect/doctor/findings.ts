@@ -70,7 +70,7 @@ function softwareLines({ driverVersion: version, libraries, gpus, failures }: Ma
     library(
       'cuFFT',
       'cufft',
-      `It speeds up lengths that are not powers of two. ${install('nvidia-cufft-cu12', 'libcufft')}`,
+      `Every transform works without it, but lengths such as 1000 or 65536 are slower. ${install('nvidia-cufft-cu12', 'libcufft')}`,
     ),
     library('NVRTC', 'nvrtc', `Only your own CUDA C needs it. ${install('nvidia-cuda-nvrtc-cu12', 'cuda-nvrtc')}`),
     library(

@@ -3,7 +3,7 @@ import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
 import { engineOf, open, type Device } from '../../device/device.js';
 import { Changes } from '../changes.js';
-import { checkRecordingPath } from '../output-check.js';
+import { checkReplaceable } from '../../formats/output-path.js';
 import { Listener } from './listener.js';
 import { checkCaptureOptions, checkCommand, type CaptureSettings, type RecordProgramOptions } from './options.js';
 import { describeExit, Program, type ProgramExit } from './program.js';
@@ -118,7 +118,7 @@ export async function recordProgram(
 ): Promise<ProgramRecording> {
   const words = checkCommand(command);
   const settings = checkCaptureOptions(options);
-  await checkRecordingPath(output, settings.audio === undefined ? [] : [settings.audio], true);
+  await checkReplaceable(output, { inputs: settings.audio === undefined ? [] : [settings.audio], force: true });
   if (options.device) return recordOn(options.device, output, words, settings, options);
   await using device = await open();
   return await recordOn(device, output, words, settings, options);

@@ -27,8 +27,7 @@ export class Soundtrack implements Disposable {
   /** Where sound goes, and the count of values before its first. */
   private target: { take: Take; from: number } | undefined;
   private position = 0;
-  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- a feed calls `audio` alone
-  private readonly inlet = { audio: (values: Int16Array | Float32Array) => this.route(values) } as Take;
+  private readonly inlet: Pick<Take, 'audio'> = { audio: (values) => this.route(values) };
 
   private constructor(
     private readonly path: string,
