@@ -1,6 +1,7 @@
 // Our kernels against the cuFFT path for each kind of problem, which is what the planner's choices rest on.
+import assert from 'node:assert';
 import { open, type Device, type DeviceArray, type DType } from 'pinlane';
-import type { CudaBackend } from '#lib/backend/cuda/backend.js';
+import { CudaBackend } from '#lib/backend/cuda/backend.js';
 import { cudaFftPlanner, type Library } from '#lib/backend/cuda/fft/planner.js';
 import { itemSize } from '#lib/core/dtype.js';
 import { parseSize } from '#lib/core/size.js';
@@ -36,7 +37,8 @@ function problems(bytes: number): Problem[] {
 
 async function openWith(library: Library): Promise<Device> {
   const device = await open('cuda');
-  const backend = engineOf('bench', device).backend as CudaBackend;
+  const { backend } = engineOf('bench', device);
+  assert(backend instanceof CudaBackend);
   Object.assign(backend, { planFft: cudaFftPlanner(backend.compute, backend.link, library) });
   return device;
 }
