@@ -41,15 +41,20 @@ struct Chain : Rows<N, Real> {
 
   // Value 0 has no partner in the row, and takes `edge`.
   static INLINE void mix(Values& values, Value* shared, const Weights* table, Value edge) {
-    const auto place = [&](unsigned position) { return Io::SHORT_ROWS ? Base::template padded<1>(position) : position; };
+    const auto place = [&](unsigned start, int offset) {
+      return Io::SHORT_ROWS ? shared + Base::template padded<1>(start + offset) : shared + start + offset;
+    };
     const unsigned mirrored = Base::line_start() + N - Base::line_thread();
     __syncthreads();
-    EACH_SLOT shared[place(Base::held_position() + slot * LINE_THREADS)] = values[slot];
+    EACH_SLOT *place(Base::held_position(), slot * LINE_THREADS) = values[slot];
     __syncthreads();
     EACH_SLOT {
-      const Value partner = slot == 0 && Base::line_thread() == 0 ? edge : shared[place(mirrored - slot * LINE_THREADS)];
+      const Value a = values[slot], b = slot == 0 && Base::line_thread() == 0 ? edge : *place(mirrored, -slot * LINE_THREADS);
       const Weights weights = (table + Base::line_thread())[slot * LINE_THREADS];
-      values[slot] = values[slot] * weights.own + conjugate(partner) * weights.partner;
+      const Value own = weights.own, partner = weights.partner;
+      // Written out, so that each part is one chain of fused multiply-adds.
+      values[slot] = {a.re * own.re - a.im * own.im + b.re * partner.re + b.im * partner.im,
+                      a.re * own.im + a.im * own.re + b.re * partner.im - b.im * partner.re};
     }
   }
 
