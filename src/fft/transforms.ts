@@ -42,6 +42,7 @@ function prepare(engine: Engine, request: Request, { shape, dtype }: ArrayType):
 /** Arguments that are not checked yet, as text that tells valid ones from all others. */
 function keyOf(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(keyOf).join()}]`;
+  if (typeof value === 'string') return JSON.stringify(value);
   return typeof value === 'number' || value === undefined ? String(value) : show(value);
 }
 
@@ -49,7 +50,7 @@ export function transform(array: DeviceArray, request: Request, consume: unknown
   const { call, inverse, real, axes, lengths, norm } = request;
   const input = openArray(call, array);
   const { engine, view } = input;
-  const key = `${Number(inverse)}${Number(real)} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${typeof norm === 'string' ? `'${norm}` : keyOf(norm)}`;
+  const key = keyOf([Number(inverse), Number(real), view.dtype, view.shape, axes, lengths, norm]);
   const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, request, view));
   return runOperation({ call, input, consume, shape, dtype, passes });
 }

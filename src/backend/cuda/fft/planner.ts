@@ -7,8 +7,8 @@ import type { FftPlanner, FftProblem, FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
-import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { CUFFT_ADVICE, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
+import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
 import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
 import { hasOnePassBluestein, ownRows } from './own-rows.js';
@@ -20,6 +20,8 @@ export type Library = 'either' | 'ours' | 'cuFFT';
 
 /** A work area may be this many times the scratch limit, as long as it stays under a quarter of the array. */
 const WORK_AREA_FACTOR = 8;
+/** cuFFT takes only some lengths in a call of more than 2^32 values. */
+const MOST_VALUES_AT_ONCE = 2 ** 30;
 
 /** Long rows need several launches, and pieces of few such rows would leave the card idle between them. */
 function roomyLimit(site: Site, { n, outer, inner }: FftProblem, scratchLimit: number): number {
@@ -111,7 +113,7 @@ function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, libra
   const scratchFor = (count: number): number => rowsOf(count).workBytes + (untiled ? 0 : count * rowBytes);
 
   const limit = untiled || hasLargeFactor(length) ? roomyLimit(site, problem, scratchLimit) : scratchLimit;
-  let rows = untiled ? lines : pieceSize(lines, limit / rowBytes);
+  let rows = pieceSize(lines, untiled ? MOST_VALUES_AT_ONCE / length : limit / rowBytes);
   while (rows > 1 && scratchFor(rows) > limit)
     rows = pieceSize(lines, Math.min(rows - 1, (rows * limit) / scratchFor(rows)));
   if (untiled) return recipeOf(site, [n, lines, rows], inPieces(lines, rows, rowBytes, rowsOf));
