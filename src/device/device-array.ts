@@ -97,7 +97,7 @@ export class DeviceArray implements Disposable {
     const bound = (what: string, value: number): number =>
       clamp(checkInteger(what, value) < 0 ? value + length : value, 0, length);
     const first = bound('start', start);
-    const count = Math.max(0, bound('end', end ?? length) - first);
+    const count = Math.max(0, bound('end', end === undefined || end === Infinity ? length : end) - first);
     return viewOf(opened, first * elementCount(rest), [count, ...rest]);
   }
 

@@ -49,7 +49,7 @@ onEveryBackend('Arrays', (backend) => {
     const rows = grid.slice(-2);
     assert.deepEqual([grid.shape, rows.shape, rows.address - array.address], [[3, 2], [2, 2], 8n]);
     assert.deepEqual(
-      [grid.slice(1, 99).shape, grid.slice(2, 1).shape],
+      [grid.slice(1, Infinity).slice(0, 99).shape, grid.slice(2, 1).shape],
       [
         [2, 2],
         [0, 2],

@@ -136,7 +136,7 @@ onEveryBackend('FFT', (backend) => {
 
   test(
     'without cuFFT every length still agrees with SciPy',
-    { skip: withoutPython || backend.id === 'cpu' },
+    { skip: withoutPython || (backend.id === 'cpu' && 'the CPU never uses cuFFT') },
     async () => {
       const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
       const cases = [1, 2, 3, 8, 12, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
@@ -308,6 +308,8 @@ onEveryBackend('FFT', (backend) => {
     for (const [call, options, message] of refusals) {
       assert.throws(() => pinlane[call](array, { ...options, consume: true }), { code: 'INVALID_ARGUMENT', message });
     }
+    const tooLong = { code: /OUT_OF_MEMORY|UNSUPPORTED/ };
+    for (const n of [2 ** 40, 3 * 2 ** 40 + 1]) assert.throws(() => fft(array, { n, consume: true }), tooLong);
     assert.throws(() => fft(new Float32Array(4) as never), /Upload it first/);
     assert.deepEqual(await valuesOf(array), [1, 2]);
   });

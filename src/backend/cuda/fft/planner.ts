@@ -40,7 +40,7 @@ function oursIsFaster(site: Site, length: number): boolean {
 
 function usesOurs(site: Site, length: number, library: Library): boolean {
   if (library !== 'either') return library === 'ours';
-  if (oursIsFaster(site, length)) return true;
+  if (oursIsFaster(site, length) || length > MOST_VALUES_AT_ONCE) return true;
   const reason = missingCufft(site.stream.card);
   if (reason) warnOnce('no cuFFT', `Length ${length} takes a slower path without cuFFT (${reason}). ${CUFFT_ADVICE}`);
   return reason !== undefined;
