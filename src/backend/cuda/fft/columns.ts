@@ -38,7 +38,8 @@ export function onePassColumns(n: number): Blueprint<JobRun> {
 const RING = { first: 64, threads: 256, blockValues: 4096 };
 
 /** Blocks that open a piece run this far ahead of those that close it, and the ring has room for this many. */
-export const ringTuning = { lagBlocks: 320, ringBlocks: 512 };
+const LAG_BLOCKS = 320;
+const RING_BLOCKS = 512;
 
 /** For complex sources of full length, where it has a kernel, enough lanes and room for its ring. */
 export function ringColumns(site: Site, problem: FftProblem, scratchLimit: number): Blueprint<JobRun> | undefined {
@@ -48,8 +49,8 @@ export function ringColumns(site: Site, problem: FftProblem, scratchLimit: numbe
     return undefined;
   const across = Math.ceil(inner / LANE_GROUP);
   const [pieces, pieceBlocks] = [outer * across, (n * LANE_GROUP) / RING.blockValues];
-  const lag = Math.min(pieces, ringTuning.lagBlocks / pieceBlocks);
-  const ringPieces = Math.min(pieces, ringTuning.ringBlocks / pieceBlocks);
+  const lag = Math.min(pieces, LAG_BLOCKS / pieceBlocks);
+  const ringPieces = Math.min(pieces, RING_BLOCKS / pieceBlocks);
   const [ringBytes, progressBytes] = [ringPieces * n * LANE_GROUP * valueBytes(site), 4 * (1 + 2 * pieces)];
   if (ringBytes + progressBytes > scratchLimit) return undefined;
   const lengths = [RING.first, n / RING.first];

@@ -33,7 +33,7 @@ function oursIsFaster(site: Site, length: number): boolean {
   if (length === 1 || hasKernel('rows', site.precision, length)) return true;
   if (isPowerOfTwo(length)) return !single && length >= 2 ** 20;
   if (!hasLargeFactor(length)) return false;
-  if (!hasOnePassBluestein(site, length)) return hasThreePassBluestein(site, length);
+  if (!hasOnePassBluestein(site, length)) return length > 2048 && hasThreePassBluestein(site, length);
   // cuFFT has more lengths to pad to, which tells where ours would be mostly padding.
   return 3 * length > paddedLength(length) || (single && length > 256);
 }
