@@ -3,6 +3,10 @@ import type { Address } from './backend.js';
 
 export type Precision = 'single' | 'double';
 
+export function complexDType(precision: Precision): DType {
+  return precision === 'single' ? 'complex64' : 'complex128';
+}
+
 /**
  * - `complex`: n values to n bins. The source may be real.
  * - `fromReal`: n real values to the first floor(n / 2) + 1 bins.

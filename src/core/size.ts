@@ -44,3 +44,8 @@ export function roundDown(value: number, multiple: number): number {
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
 }
+
+/** How many of `count` things go in a piece, with pieces of equal size so that the last one wastes little. */
+export function pieceSize(count: number, most: number): number {
+  return Math.ceil(count / Math.ceil(count / Math.max(1, Math.floor(most))));
+}

@@ -1,6 +1,6 @@
 // Rewrites units of one size as units of another in the same memory, in an order that never overwrites unread input.
 import type { Address, Backend } from '../backend/backend.js';
-import { clamp, MiB } from '../core/size.js';
+import { clamp, MiB, pieceSize } from '../core/size.js';
 
 /** Either the target starts no earlier and its units are no smaller than the source's, or the opposite on both counts. */
 export interface Rewrite {
@@ -24,7 +24,7 @@ export function goesInWaves({ sourceUnit, targetUnit }: Rewrite): boolean {
 export function scratchUnitsFor(rewrite: Rewrite, scratchLimit: number): number {
   const limit = goesInWaves(rewrite) ? Math.min(scratchLimit, MiB) : scratchLimit;
   const most = clamp(Math.floor(limit / rewrite.sourceUnit), 1, rewrite.units);
-  return goesInWaves(rewrite) ? most : Math.ceil(rewrite.units / Math.ceil(rewrite.units / most));
+  return goesInWaves(rewrite) ? most : pieceSize(rewrite.units, most);
 }
 
 /** `offset` is how far the target starts after the source. Growth goes from the tail, and shrinking from the head. */

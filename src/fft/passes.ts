@@ -1,6 +1,6 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
 import type { Address } from '../backend/backend.js';
-import type { FftJob, FftRecipe, FilterResponse } from '../backend/fft.js';
+import { complexDType, type FftJob, type FftRecipe, type FilterResponse } from '../backend/fft.js';
 import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
 import { elementwisePass, unaryPlan, type ElementwisePlan } from '../device/elementwise-pass.js';
@@ -9,7 +9,7 @@ import { goesInWaves, rewriteInPlace, scratchUnitsFor } from '../device/in-place
 import type { Pass } from '../device/operation.js';
 import { PlanCache } from './plan-cache.js';
 import { joinParts, resizeSlabs, splitParts } from './relayout.js';
-import { binCount, complexDType, type Step } from './steps.js';
+import { binCount, type Step } from './steps.js';
 
 const SCRATCH_ALIGNMENT = 512;
 

@@ -1,5 +1,5 @@
 // scipy.fft's rules, as pure functions from a call's arguments to transforms along single axes.
-import type { FftKind, Precision } from '../backend/fft.js';
+import { complexDType, type FftKind, type Precision } from '../backend/fft.js';
 import { checkChoice, checkInteger, show } from '../core/arguments.js';
 import { isComplex, partDType, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
@@ -42,10 +42,6 @@ export interface Step {
 
 export function binCount(n: number): number {
   return Math.floor(n / 2) + 1;
-}
-
-export function complexDType(precision: Precision): DType {
-  return precision === 'single' ? 'complex64' : 'complex128';
 }
 
 function asList(what: string, value: unknown): unknown[] | undefined {

@@ -1,6 +1,7 @@
 // The ways to transform a stored array, each as a list of sweeps. They give the same values at different costs.
+import { complexDType } from '../backend/fft.js';
 import { elementCount, type Shape } from '../core/shape.js';
-import { binCount, complexDType } from '../fft/steps.js';
+import { binCount } from '../fft/steps.js';
 import type { AxisTransform, Crop, Side, Sweep } from './sweep.js';
 
 /** Swaps the middle axes of (outer, a, b, inner). */

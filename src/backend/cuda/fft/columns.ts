@@ -1,10 +1,10 @@
 // Power-of-two transforms along an axis that is not the last.
 import { isComplex, itemSize } from '../../../core/dtype.js';
-import { clamp } from '../../../core/size.js';
+import { clamp, pieceSize } from '../../../core/size.js';
 import type { FftJob, FftProblem } from '../../fft.js';
 import { factors } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, loadKernel, OnChip, ROLE, twiddleTable } from './on-chip.js';
-import { pieceSize, valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
+import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
 
 /** Pieces are cut at multiples of this many lanes, so that their runs in memory stay aligned. */
 const LANE_GROUP = 32;

@@ -1,6 +1,6 @@
 // Complex rows of any length on our own kernels, with nothing but the driver.
 import type { Address } from '../../backend.js';
-import type { Lines } from '../../fft.js';
+import { complexDType, type Lines } from '../../fft.js';
 import { fourStep, hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
 import { bluestein, paddedLength, powerOfTwo } from './one-pass.js';
@@ -8,7 +8,7 @@ import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from
 import { TableKernels } from './tables.js';
 
 function asRows(site: Site, blueprint: Blueprint<JobRun>, length: number, rows: number): Blueprint<RowsRun> {
-  const dtype = site.precision === 'single' ? 'complex64' : 'complex128';
+  const dtype = complexDType(site.precision);
   const lines = (address: Address): Lines => ({ address, dtype, length, planar: false });
   return {
     ...blueprint,

@@ -87,8 +87,3 @@ export function recipeOf(site: Site, variant: readonly (string | number)[], blue
     },
   };
 }
-
-/** How many of `count` things go in a piece, with pieces of equal size so that the last one wastes little. */
-export function pieceSize(count: number, most: number): number {
-  return Math.ceil(count / Math.ceil(count / Math.max(1, Math.floor(most))));
-}

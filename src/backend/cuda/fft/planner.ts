@@ -1,9 +1,9 @@
 // Chooses the code for a transform. Our kernels serve where they measured faster than cuFFT (npm run bench -- kernels),
 // and everywhere when it is missing.
 import { isComplex, partDType } from '../../../core/dtype.js';
-import { clamp } from '../../../core/size.js';
+import { clamp, pieceSize } from '../../../core/size.js';
 import { warnOnce } from '../../../core/warning.js';
-import type { FftPlanner, FftProblem, FftRecipe } from '../../fft.js';
+import { complexDType, type FftPlanner, type FftProblem, type FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
@@ -12,7 +12,7 @@ import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
 import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
 import { hasOnePassBluestein, ownRows } from './own-rows.js';
-import { pieceSize, recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
+import { recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 import { rowLength, throughTiles } from './tiled.js';
 
 /** `either` is what devices use. The other two are for measuring one against the other. */
@@ -49,8 +49,7 @@ function usesOurs(site: Site, length: number, library: Library): boolean {
 /** Kernels that take the array as it lies, where there is one for this problem. */
 function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, library: Library): FftRecipe | undefined {
   const { kind, precision, n, outer, inner, sourceDType } = problem;
-  if (library === 'cuFFT' || partDType(sourceDType) !== (precision === 'single' ? 'float32' : 'float64'))
-    return undefined;
+  if (library === 'cuFFT' || partDType(sourceDType) !== partDType(complexDType(precision))) return undefined;
   if (inner > 1) {
     if (kind !== 'complex') return undefined;
     if (hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));

@@ -1,8 +1,8 @@
 // Any transform as three steps on a tile of lines: gather them into complex rows, transform the rows, scatter them.
-import { DTYPES, itemSize, type DType } from '../../../core/dtype.js';
+import { DTYPES, itemSize, partDType, type DType } from '../../../core/dtype.js';
 import { roundUp } from '../../../core/size.js';
 import type { Address } from '../../backend.js';
-import type { FftJob, FftProblem, Lines } from '../../fft.js';
+import { complexDType, type FftJob, type FftProblem, type Lines } from '../../fft.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 
 /** How a line's values relate to its row's (`kernels/cuda/fft-tiles.cu`). */
@@ -30,11 +30,8 @@ function modesOf(problem: FftProblem): { gather: Mode; scatter: Mode } {
 
 /** Whether these lines are complex rows as they lie, so that they need not pass through the tile. */
 function areRows(site: Site, lines: Lines, mode: Mode, rowBytes: number): boolean {
-  const single = site.precision === 'single';
-  const dtypes: Partial<Record<Mode, DType>> = {
-    plain: single ? 'complex64' : 'complex128',
-    pairs: single ? 'float32' : 'float64',
-  };
+  const complex = complexDType(site.precision);
+  const dtypes: Partial<Record<Mode, DType>> = { plain: complex, pairs: partDType(complex) };
   const fits = lines.dtype === dtypes[mode] && lines.length * itemSize(lines.dtype) === rowBytes;
   return fits && lines.address % valueBytes(site) === 0;
 }
