@@ -41,6 +41,13 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       // Indexing inside known bounds is everywhere in numeric code.
       '@typescript-eslint/no-non-null-assertion': 'off',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ":matches(:function, PropertyDefinition) NewExpression[callee.name='FinalizationRegistry']",
+          message: 'Make it a constant of the module: collecting a registry can stop every finalizer in V8.',
+        },
+      ],
     },
   },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },

@@ -54,12 +54,14 @@ export function collectGarbage(): void {
 
 const DROPPED = UNASKED_FREES.dropped;
 
+/** One for all devices: once a registry with pending work is itself collected, V8 runs no finalizer ever again. */
+const droppedArrays = new FinalizationRegistry<[Views, View]>(([views, view]) => views.end(view, DROPPED));
+
 /** A device's live views. It frees those whose arrays were dropped without `dispose`. */
 export class Views {
   /** An array is held strongly for the rest of its turn, as a `WeakRef` would hold it too, at far greater cost. */
   private readonly owners = new Map<View, object>();
   private young: View[] = [];
-  private readonly finalizers = new FinalizationRegistry<View>((view) => this.end(view, DROPPED));
 
   /** `device` is what a trace knows the device by. */
   constructor(
@@ -78,7 +80,7 @@ export class Views {
       const owner = this.owners.get(view);
       if (!owner) continue;
       this.owners.set(view, new WeakRef(owner));
-      this.finalizers.register(owner, view);
+      droppedArrays.register(owner, [this, view]);
     }
   }
 
