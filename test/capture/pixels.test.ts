@@ -1,5 +1,6 @@
 // The painter checks its own GL state, error flag and picture after every frame, and fails if one has changed.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { recordProgram } from 'pinlane';
@@ -20,7 +21,8 @@ const PROGRAMS = {
   'a window with no alpha': { alpha: 0 },
   'a texture, and not the swaps': { texture: 1 },
   'an sRGB texture': { texture: 1, format: GL_SRGB8_ALPHA8 },
-  'a context that is replaced, and a fork': { renew: 5, fork: 8 },
+  'a context that is replaced': { renew: 5 },
+  'a fork whose child leaves at once': { fork: 8, abrupt: 1 },
   'the larger of two windows on two threads': { thread: 2, pause: 5 },
   'a core profile': { profile: CORE },
   'a core profile with no alpha and with samples': { profile: CORE, alpha: 0, samples: 4 },
@@ -46,6 +48,16 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
       assert.deepEqual([path, reason], expected);
     });
   }
+
+  test('a replaced context, then a fork whose child runs exit handlers: every frame', options, async (context) => {
+    const settings = { renew: 5, fork: 8 };
+    // The child runs the GL driver's handlers too, which need not leave the parent's context usable.
+    const [command, ...args] = painting(settings);
+    const { status, signal } = spawnSync(command, args, { timeout: 25_000 });
+    if (status !== 0) return context.skip(`the program ends with ${signal ?? status} even when it is not recorded`);
+    const { path, reason } = await recordPainter(await open(), settings, environment());
+    assert.deepEqual([path, reason], expected);
+  });
 
   test('a resize starts a numbered file', options, async () => {
     const path = newPath();

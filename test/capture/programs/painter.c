@@ -108,7 +108,7 @@ int main(int count, char **words) {
       canvas = open_main_canvas(&other);
     }
     if (frame == option("thread", -1)) pthread_create(&thread, NULL, present_small_window, NULL);
-    if (frame == option("fork", -1)) fork() ? (void)wait(NULL) : exit(0);
+    if (frame == option("fork", -1)) fork() ? (void)wait(NULL) : option("abrupt", 0) ? _exit(0) : exit(0);
     present(&canvas, other, frame);
     usleep(1000 * option("pause", 0));
   }
