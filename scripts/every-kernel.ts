@@ -47,7 +47,7 @@ for (const [real, complex] of [
     irfft(rfft(ones([Math.ceil(8192 / n) + 1, n], real), consume), consume).dispose();
     filter(ones([3, n], real), ones([n / 2 + 1], real), consume).dispose();
   }
-  for (const n of [15, 1009, 4099, 32768]) fft(ones([2, n], complex)).dispose();
+  for (const n of [2, 4, 8, 15, 1009, 4099, 32768]) fft(ones([2, n], complex)).dispose();
   for (const inner of [3, 40]) irfft(rfft(ones([70, inner], real), { axis: 0 }), { axis: 0, n: 4100 }).dispose();
   irfft(ones([2, 20], real), { n: 2 ** 16 }).dispose();
   fft(ones([1, 2 ** 21 + 1], complex)).dispose();

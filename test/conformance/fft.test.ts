@@ -52,6 +52,17 @@ async function checkAgainstScipy(device, cases) {
   );
 }
 
+async function withCufftHidden(action) {
+  const chosen = process.env.PINLANE_CUFFT_LIBRARY;
+  process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
+  try {
+    await warningsOf(action);
+  } finally {
+    if (chosen === undefined) delete process.env.PINLANE_CUFFT_LIBRARY;
+    else process.env.PINLANE_CUFFT_LIBRARY = chosen;
+  }
+}
+
 const REAL_DTYPES = ['float32', 'float32', 'float64', 'uint8', 'int16', 'int64', 'bool'];
 const ALL_DTYPES = [...REAL_DTYPES, 'complex64', 'complex64', 'complex128'];
 const optional = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -134,25 +145,45 @@ onEveryBackend('FFT', (backend) => {
     await checkAgainstScipy(await backend.open(), cases);
   });
 
-  test(
-    'without cuFFT every length still agrees with SciPy',
-    { skip: withoutPython || (backend.id === 'cpu' && 'the CPU never uses cuFFT') },
-    async () => {
-      const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
-      const cases = [1, 2, 3, 8, 12, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
-        ...everyKind([n > 2 ** 20 ? 1 : 3, n], n > 2 ** 20 ? SINGLE : BOTH).slice(0, n > 2 ** 20 ? 1 : undefined),
-        ...(n > 2049 ? [] : everyKind([n, 3], SINGLE, { axis: 0 })),
-      ]);
-      const chosen = process.env.PINLANE_CUFFT_LIBRARY;
-      process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
-      try {
-        await checkAgainstScipy(await backend.open(), cases);
-      } finally {
-        if (chosen === undefined) delete process.env.PINLANE_CUFFT_LIBRARY;
-        else process.env.PINLANE_CUFFT_LIBRARY = chosen;
+  const usesCufft = { skip: withoutPython || (backend.id === 'cpu' && 'the CPU never uses cuFFT') };
+
+  test('without cuFFT every length still agrees with SciPy', usesCufft, async () => {
+    const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
+    const cases = [1, 2, 3, 4, 8, 12, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
+      ...everyKind([n > 2 ** 20 ? 1 : n <= 8 ? 301 : 3, n], n > 2 ** 20 ? SINGLE : BOTH).slice(
+        0,
+        n > 2 ** 20 ? 1 : undefined,
+      ),
+      ...(n > 2049 ? [] : everyKind([n, 3], SINGLE, { axis: 0 })),
+    ]);
+    await withCufftHidden(async () => checkAgainstScipy(await backend.open(), cases));
+  });
+
+  test('without cuFFT, lengths 2, 4 and 8 are exact where only sums are needed', usesCufft, async () => {
+    // Length 8 multiplies the odd positions by roots of 2, so those are zeros.
+    const lines = [
+      [3, 7],
+      [1, 2, 3, 5],
+      [1, 0, 2, 0, 3, 0, 5, 0],
+    ];
+    const inputs = lines.flatMap((line) => [
+      { data: Float32Array.from(line), shape: [line.length], dtype: 'float32' as const },
+      { data: Float64Array.from(line), shape: [line.length], dtype: 'float64' as const },
+    ]);
+    const expected = evaluateWithNumpy(inputs.map((input) => ({ expression: 'fft.fft(a)', arrays: [input] })));
+    const exactly = (values) => Array.from(values, (value: number) => value + 0);
+    await withCufftHidden(async () => {
+      const device = await backend.open();
+      for (const [index, input] of inputs.entries()) {
+        const spectrum = fft(await device.upload(input));
+        assert.deepEqual(exactly(await valuesOf(spectrum)), exactly(expected[index].data));
+        assert.deepEqual(
+          exactly(await valuesOf(ifft(spectrum))),
+          [...input.data].flatMap((value) => [value, 0]),
+        );
       }
-    },
-  );
+    });
+  });
 
   test('filter agrees with a transform, a product and the way back in SciPy', needsPython, async () => {
     const device = await backend.open();

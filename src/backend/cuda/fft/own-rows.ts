@@ -6,6 +6,7 @@ import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
 import { bluestein, paddedLength, powerOfTwo } from './one-pass.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 import { TableKernels } from './tables.js';
+import { hasTinyKernel, tinyRows } from './tiny-rows.js';
 
 function asRows(site: Site, blueprint: Blueprint<JobRun>, length: number, rows: number): Blueprint<RowsRun> {
   const dtype = complexDType(site.precision);
@@ -59,6 +60,7 @@ export function hasOnePassBluestein(site: Site, n: number): boolean {
 }
 
 export function ownRows(site: Site, n: number, rows: number): Blueprint<RowsRun> {
+  if (hasTinyKernel(n)) return tinyRows(site, n, rows);
   if (hasKernel('rows', site.precision, n)) return asRows(site, powerOfTwo(n), n, rows);
   if (isPowerOfTwo(n) && n >= SHORTEST) return fourStep(site, n, rows);
   if (hasOnePassBluestein(site, n)) return asRows(site, bluestein(site, n), n, rows);

@@ -9,7 +9,7 @@ import type { Stream } from '../stream.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
 import { CUFFT_ADVICE, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
 import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
-import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';
+import { hasKernel, isPowerOfTwo } from './on-chip.js';
 import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
 import { hasOnePassBluestein, ownRows } from './own-rows.js';
 import { recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
@@ -70,7 +70,7 @@ function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, lib
     const filter = (): FftRecipe => recipeOf(site, [kind, n], filtering(site, n, false));
     return { ...recipeOf(site, [n], powerOfTwo(n)), filtering: filters ? filter : undefined };
   }
-  if ((isPowerOfTwo(n) && n >= SHORTEST) || !usesOurs(site, n, library)) return undefined;
+  if ((isPowerOfTwo(n) && n > 1) || !usesOurs(site, n, library)) return undefined;
   if (hasOnePassBluestein(site, n)) return recipeOf(site, [n], bluestein(site, n));
   if (!hasThreePassBluestein(site, n) || rowLength(problem) < n) return undefined;
   const rows = pieceSize(outer, roomyLimit(site, problem, scratchLimit) / (paddedLength(n) * valueBytes(site)));
