@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { open, recordProgram, type ProgramRecording } from 'pinlane';
-import { median, milliseconds, rate, Scorecard, times } from './harness.js';
+import { median } from '#lib/inspect/bench/statistics.js';
+import { milliseconds, rate, Scorecard, times } from './harness.js';
 import { mosaic, quantile, readPng } from './record-frames.js';
 
 interface Flags {

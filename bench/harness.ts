@@ -2,14 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { randomFillSync } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { formatTable } from '#lib/cli/output.js';
+import { median } from '#lib/inspect/bench/statistics.js';
 
 /** The reference FFT's input is float32 of this shape, 1.05 GB. */
 export const REFERENCE_SHAPE = [2000, 64, 2048];
 export const REFERENCE_COUNT = 2000 * 64 * 2048;
-
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1]!;
-}
 
 export async function secondsOf(action: () => unknown): Promise<number> {
   const startedAt = performance.now();

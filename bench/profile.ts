@@ -13,11 +13,11 @@ import { formatSize } from '#lib/core/size.js';
 import { setTracer } from '#lib/core/trace.js';
 import { engineOf } from '#lib/device/device.js';
 import { formatEstimate } from '#lib/inspect/bench/questions.js';
-import { compareSpeeds, mean } from '#lib/inspect/bench/statistics.js';
+import { compareSpeeds, mean, median } from '#lib/inspect/bench/statistics.js';
 import { Log } from '#lib/inspect/profile/log.js';
 import { Recorder } from '#lib/inspect/profile/recorder.js';
 import { formatDuration } from '#lib/inspect/units.js';
-import { median, medianOf, REFERENCE_SHAPE, Scorecard, secondsOf } from './harness.js';
+import { medianOf, REFERENCE_SHAPE, Scorecard, secondsOf } from './harness.js';
 
 const consume = { consume: true };
 const OVERHEAD_SECONDS = 3;

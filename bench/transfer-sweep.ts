@@ -2,7 +2,8 @@
 import { copy, explain, PinlaneError, type Device, type Memory, type Policy } from 'pinlane';
 import { formatTable } from '#lib/cli/output.js';
 import { clamp, formatSize, GiB, KiB, MiB } from '#lib/core/size.js';
-import { median, secondsOf } from './harness.js';
+import { median } from '#lib/inspect/bench/statistics.js';
+import { secondsOf } from './harness.js';
 
 const POLICIES: Policy[] = ['auto', 'engine', 'staged', 'kernel'];
 /** A policy this far behind on a large copy is not tried on larger ones. */

@@ -4,8 +4,8 @@ import { copy, fft, ifft, open, type Device, type DeviceArray } from 'pinlane';
 import { Card } from '#lib/backend/cuda/card.js';
 import { COPY_CALL } from '#lib/backend/cuda/lane.js';
 import { formatSize, GiB, MiB } from '#lib/core/size.js';
+import { median } from '#lib/inspect/bench/statistics.js';
 import {
-  median,
   medianOf,
   milliseconds,
   noise,
