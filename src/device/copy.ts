@@ -8,7 +8,7 @@ import { hostEnd, offsetEnd, type CopyEnd } from '../transfer/port.js';
 import { routeOf, type Copy } from '../transfer/route.js';
 import { transfer, type CopyResult } from '../transfer/transfer.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import { createTarget, DeviceArray, deviceEnd, openArray } from './device-array.js';
+import { createTarget, DeviceArray, deviceEnd, liveArray } from './device-array.js';
 import { engineOf, type ArrayOptions, type Device } from './device.js';
 import { checkDestination, checkHost } from './host-memory.js';
 
@@ -16,7 +16,7 @@ import { checkDestination, checkHost } from './host-memory.js';
 export type Memory = DeviceArray | HostArray | TypedArray;
 
 function sideOf(call: string, memory: Memory): { end: CopyEnd; bytes: number } {
-  if (memory instanceof DeviceArray) return { end: deviceEnd(openArray(call, memory)), bytes: memory.byteLength };
+  if (memory instanceof DeviceArray) return { end: deviceEnd(liveArray(call, memory)), bytes: memory.byteLength };
   const { data } = checkHost(call, memory);
   return { end: hostEnd(data), bytes: data.byteLength };
 }
@@ -67,7 +67,7 @@ function pairUp(
   return parts.map((part) => {
     const onHost = offsetEnd(whole, offset);
     offset += part.byteLength;
-    return { onHost, onDevice: deviceEnd(openArray(call, part)), bytes: part.byteLength };
+    return { onHost, onDevice: deviceEnd(liveArray(call, part)), bytes: part.byteLength };
   });
 }
 
@@ -109,7 +109,7 @@ export async function gather(
 ): Promise<HostArray> {
   checkOptions('gather', options, ['policy', 'signal']);
   checkList('gather', 'arrays', parts);
-  const views = parts.map((part) => openArray('gather', part).view);
+  const views = parts.map((part) => liveArray('gather', part).view);
   const { dtype, shape: first } = views[0]!;
   const rest = first.slice(1);
   if (

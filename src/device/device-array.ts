@@ -69,12 +69,12 @@ export class DeviceArray implements Disposable {
 
   /** Where the first element lies, for other libraries. Await `device.synchronize()` before they use it. */
   get address(): bigint {
-    return BigInt(openArray('address', this).view.address);
+    return BigInt(liveArray('address', this).view.address);
   }
 
   /** Copies the values as they are at this call into a new host array, or `into` one of the same size. */
   async download(into?: TypedArray | HostArray, options: CopyOptions = {}): Promise<HostArray> {
-    const opened = openArray('download', this);
+    const opened = liveArray('download', this);
     checkOptions('download', options, ['policy', 'signal']);
     const { policy, signal } = checkCopyOptions(options);
     const { shape, dtype, bytes } = opened.view;
@@ -85,13 +85,13 @@ export class DeviceArray implements Disposable {
 
   /** A view with another shape. One length may be -1, which stands for what is left. */
   reshape(shape: Shape | number): DeviceArray {
-    const opened = openArray('reshape', this);
+    const opened = liveArray('reshape', this);
     return viewOf(opened, 0, resolveShape(shape, opened.view.shape));
   }
 
   /** A view of part of the first axis. The bounds work as those of `Array.prototype.slice`. */
   slice(start = 0, end?: number): DeviceArray {
-    const opened = openArray('slice', this);
+    const opened = liveArray('slice', this);
     const [length, ...rest] = opened.view.shape;
     if (length === undefined) throw invalidArgument('A scalar has no axis to slice. Reshape it to [1] first.');
     const bound = (what: string, value: number): number =>
@@ -117,7 +117,7 @@ export class DeviceArray implements Disposable {
 }
 
 /** Checks that `array` is a live `DeviceArray`. */
-export function openArray(call: string, array: unknown): Opened {
+export function liveArray(call: string, array: unknown): Opened {
   if (!(array instanceof DeviceArray)) {
     const advice = array instanceof Promise ? 'Await the upload first.' : 'Upload it first.';
     throw invalidArgument(`${call} takes a DeviceArray, not ${show(array)}. ${advice}`);

@@ -12,7 +12,7 @@ import { Usage } from '../memory/usage.js';
 import { hostEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import { arrayAt, arrayIn, byteLengthOf, deviceEnd, openArray, type DeviceArray, type Layout } from './device-array.js';
+import { arrayAt, arrayIn, byteLengthOf, deviceEnd, liveArray, type DeviceArray, type Layout } from './device-array.js';
 import { accessTo, Engine } from './engine.js';
 import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinState } from './host-memory.js';
 import { createKernel, type Kernel } from './kernel.js';
@@ -95,7 +95,7 @@ export class Device implements AsyncDisposable {
 
   zeros(shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
     const array = this.#create('zeros', checkLayout('zeros', shape, dtype, options));
-    const { engine, view } = openArray('zeros', array);
+    const { engine, view } = liveArray('zeros', array);
     try {
       if (view.bytes === 0) return array;
       const startedAt = traceClock();
@@ -115,7 +115,7 @@ export class Device implements AsyncDisposable {
     const { data, shape, dtype } = checkHost('upload', source, options);
     const array = this.#create('upload', { shape, dtype, name: checkName(options.name) });
     try {
-      const target = deviceEnd(openArray('upload', array));
+      const target = deviceEnd(liveArray('upload', array));
       await transfer({ target, source: hostEnd(data), bytes: data.byteLength }, policy, signal);
       return array;
     } catch (error) {

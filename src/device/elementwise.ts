@@ -6,7 +6,7 @@ import { checkDType, DTYPE_INFO, itemSize, partDType, type DType } from '../core
 import { invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
 import { broadcastShapes, broadcastStrides, collapse } from './broadcast.js';
-import { DeviceArray, openArray, type Opened } from './device-array.js';
+import { DeviceArray, liveArray, type Opened } from './device-array.js';
 import { elementwisePass, unaryPlan, type ElementwisePlan } from './elementwise-pass.js';
 import { runOperation, type ConsumeOptions, type Pass } from './operation.js';
 import { isScalar, promote, promoteWithScalar, scalarOperand, type Scalar } from './promotion.js';
@@ -22,7 +22,7 @@ function unary(
   options: ConsumeOptions,
   choose: (dtype: DType) => [Operation, DType],
 ): DeviceArray {
-  const input = openArray(call, array);
+  const input = liveArray(call, array);
   checkOptions(call, options, ['consume']);
   const { shape, dtype: from } = input.view;
   const [operation, dtype] = choose(from);
@@ -37,13 +37,13 @@ function sortOperands(
   b: unknown,
 ): { input: Opened; other: View | Scalar; inputFirst: boolean } {
   const inputFirst = !isScalar(a);
-  const input = openArray(call, inputFirst ? a : b);
+  const input = liveArray(call, inputFirst ? a : b);
   const other = inputFirst ? b : a;
   if (isScalar(other)) return { input, other, inputFirst };
   if (!(other instanceof DeviceArray)) {
     throw invalidArgument(`${call} takes a DeviceArray, a number or { re, im }, not ${show(other)}. Upload it first.`);
   }
-  const second = openArray(call, other);
+  const second = liveArray(call, other);
   if (second.device === input.device) return { input, other: second.view, inputFirst };
   const where = `${input.device.id} and ${second.device.id}`;
   throw invalidArgument(

@@ -3,7 +3,7 @@ import { checkInteger, checkOptions, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { bytesOf } from '../core/host-array.js';
 import { traceClock, tracer } from '../core/trace.js';
-import { DeviceArray, openArray } from './device-array.js';
+import { DeviceArray, liveArray } from './device-array.js';
 import type { Device } from './device.js';
 import { accessTo, type Access, type Engine } from './engine.js';
 
@@ -69,7 +69,7 @@ export function createKernel(device: Device, engine: Engine, compiled: CompiledK
     const values = parameters.map((parameter, index) => {
       let value: unknown = args[index];
       if (value instanceof DeviceArray && parameter.bytes === 8) {
-        const { view, device: owner } = openArray(name, value);
+        const { view, device: owner } = liveArray(name, value);
         if (owner !== device)
           throw invalidArgument(`Argument ${index + 1} of ${name} is on another device. Copy it here first.`);
         accesses.push(accessTo(view, true));

@@ -4,7 +4,7 @@ import { isComplex, itemSize } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { checkAxis, formatShape } from '../core/shape.js';
 import { collapse } from '../device/broadcast.js';
-import { openArray, type DeviceArray } from '../device/device-array.js';
+import { liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
 import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
@@ -68,8 +68,8 @@ function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterRes
  */
 export function filter(a: DeviceArray, response: DeviceArray, options: FilterOptions = {}): DeviceArray {
   const call = 'filter';
-  const input = openArray(call, a);
-  const { view: gains, device } = openArray(call, response);
+  const input = liveArray(call, a);
+  const { view: gains, device } = liveArray(call, response);
   checkOptions(call, options, ['axis', 'consume']);
   if (device !== input.device)
     throw invalidArgument('filter needs both arrays on one open device. Copy one over first.');

@@ -4,7 +4,7 @@ import { itemSize } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { contiguousStrides } from '../core/shape.js';
 import { collapse } from '../device/broadcast.js';
-import { openArray, type DeviceArray } from '../device/device-array.js';
+import { liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
 import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
 import { binCount, checkAxes } from './steps.js';
@@ -38,7 +38,7 @@ function rotate(
   options: ShiftOptions,
   half: (length: number) => number,
 ): DeviceArray {
-  const input = openArray(call, array);
+  const input = liveArray(call, array);
   checkOptions(call, options, ['axes', 'consume']);
   const { shape, dtype, bytes } = input.view;
   const axes = checkAxes(options.axes, shape);

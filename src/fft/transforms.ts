@@ -1,7 +1,7 @@
 // The transforms of scipy.fft, with its results and dtypes.
 import { checkInteger, checkOptions, show } from '../core/arguments.js';
 import { elementCount, type Shape } from '../core/shape.js';
-import { byteLengthOf, openArray, type DeviceArray } from '../device/device-array.js';
+import { byteLengthOf, liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
 import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
@@ -48,7 +48,7 @@ function keyOf(value: unknown): string {
 
 export function transform(array: DeviceArray, request: Request, consume: unknown): DeviceArray {
   const { call, inverse, real, axes, lengths, norm } = request;
-  const input = openArray(call, array);
+  const input = liveArray(call, array);
   const { engine, view } = input;
   const key = keyOf([Number(inverse), Number(real), view.dtype, view.shape, axes, lengths, norm]);
   const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, request, view));

@@ -4,7 +4,7 @@ import { itemSize } from '../core/dtype.js';
 import { typedView } from '../core/host-array.js';
 import { elementCount } from '../core/shape.js';
 import type { Device } from '../device/device.js';
-import { deviceEnd, openArray, type DeviceArray } from '../device/device-array.js';
+import { deviceEnd, liveArray, type DeviceArray } from '../device/device-array.js';
 import type { PinnedArray } from '../device/host-memory.js';
 import type { Norm } from '../fft/steps.js';
 import { hostEnd, offsetEnd, type CopyEnd } from '../transfer/port.js';
@@ -39,7 +39,7 @@ interface Work extends SweepJob {
 }
 
 function placeOf(array: DeviceArray, { first }: Chunk): CopyEnd {
-  return offsetEnd(deviceEnd(openArray('fftFile', array)), first * itemSize(array.dtype));
+  return offsetEnd(deviceEnd(liveArray('fftFile', array)), first * itemSize(array.dtype));
 }
 
 /** One device's part in a sweep. It takes a piece whenever it has room for one, so a faster device takes more. */

@@ -6,7 +6,7 @@ import { itemSize } from '../core/dtype.js';
 import { MAX_HOST_BYTES, typedView } from '../core/host-array.js';
 import { contiguousStrides } from '../core/shape.js';
 import { broadcastStrides, collapse } from '../device/broadcast.js';
-import { openArray, type DeviceArray } from '../device/device-array.js';
+import { liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
 import { runOperation, type Pass } from '../device/operation.js';
 import type { View } from '../device/views.js';
@@ -76,9 +76,9 @@ function hostPass({ view, order, shape, table }: Reordering): Pass {
 /** A new array whose axis i is axis `order[i]` of `values`. */
 export function reorder(values: DeviceArray, order: readonly number[], twiddles: DeviceArray | undefined): DeviceArray {
   const call = 'fftFile';
-  const input = openArray(call, values);
+  const input = liveArray(call, values);
   const { view, engine } = input;
-  const table = twiddles && openArray(call, twiddles).view;
+  const table = twiddles && liveArray(call, twiddles).view;
   const shape = order.map((axis) => view.shape[axis]!);
   const reordering = { view, order, shape, table };
   const onHost = engine.backend.kind === 'cpu' && view.bytes <= MAX_HOST_BYTES;

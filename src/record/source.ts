@@ -7,7 +7,7 @@ import type { DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { isTypedArray, type HostArray } from '../core/host-array.js';
 import { formatShape, type Shape } from '../core/shape.js';
-import { DeviceArray, deviceEnd, openArray } from '../device/device-array.js';
+import { DeviceArray, deviceEnd, liveArray } from '../device/device-array.js';
 import { checkHost } from '../device/host-memory.js';
 import { hostEnd, type CopyEnd } from '../transfer/port.js';
 import { checkLayout, LAYOUT_OPTIONS, type FrameOptions, type PixelLayout, type Settings } from './options.js';
@@ -59,7 +59,7 @@ function checkTime(time: unknown): number | undefined {
 
 function checkMemory(source: unknown, format: FrameFormat, pitch: number): CopyEnd {
   if (source instanceof DeviceArray) {
-    const opened = openArray('frame', source);
+    const opened = liveArray('frame', source);
     checkPixels(opened.view, format, pitch);
     return deviceEnd(opened);
   }

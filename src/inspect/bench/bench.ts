@@ -2,7 +2,7 @@ import { hostMemory, pageBytes } from '../../backend/os.js';
 import { checkOptions, show } from '../../core/arguments.js';
 import { invalidArgument } from '../../core/errors.js';
 import { formatSize, KiB, MiB, parseSize, roundUp, type Size } from '../../core/size.js';
-import { deviceEnd, openArray } from '../../device/device-array.js';
+import { deviceEnd, liveArray } from '../../device/device-array.js';
 import { open } from '../../device/device.js';
 import { checkReplaceable } from '../../formats/output-path.js';
 import { writeReport } from '../report/output.js';
@@ -110,7 +110,7 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   const { cells, pairs } = plan(questions, sizes);
   const stride = roundUp(sizes.at(-1)!, pageBytes());
   using array = device.zeros(2 * stride, 'uint8');
-  const end = deviceEnd(openArray('bench', array));
+  const end = deviceEnd(liveArray('bench', array));
   const { allocations, refusals } = await runExperiment({ device: end, stride, cells, deadline, signal });
 
   const count = pairs.flat().length;
