@@ -3,7 +3,7 @@ import { Option, type Command } from 'commander';
 import { checkInteger } from '../core/arguments.js';
 import { formatSize } from '../core/size.js';
 import { open } from '../device/device.js';
-import { checkSeconds } from '../record/capture/options.js';
+import { checkSeconds, type RecordProgramOptions } from '../record/capture/options.js';
 import { describeExit } from '../record/capture/program.js';
 import { recordProgram, type ProgramRecording } from '../record/capture/record-program.js';
 import { checkReplaceable } from '../formats/output-path.js';
@@ -13,15 +13,11 @@ import { parseInteger, parserOf, type CommonFlags } from './options.js';
 import { printJson } from './output.js';
 import { showTake } from './status-line.js';
 
-export interface ProgramFlags extends CommonFlags {
+type PassedOn = 'everyFrame' | 'frames' | 'duration' | 'timeout' | 'audio' | 'flip';
+
+export interface ProgramFlags extends CommonFlags, Pick<RecordProgramOptions, PassedOn> {
   output: string;
   fps?: number;
-  everyFrame?: boolean;
-  frames?: number;
-  duration?: number;
-  timeout?: number;
-  audio?: string;
-  flip?: boolean;
   buffer?: number;
   force?: boolean;
 }

@@ -12,6 +12,11 @@ export function checkInteger(what: string, value: unknown, least = -Infinity): n
   throw invalidArgument(`${what} must be a whole number${bound}, not ${show(value)}.`);
 }
 
+export function checkBoolean(what: string, value: unknown): boolean {
+  if (typeof value === 'boolean') return value;
+  throw invalidArgument(`${what} must be true or false, not ${show(value)}.`);
+}
+
 export function checkChoice<Choice extends string>(what: string, value: unknown, choices: readonly Choice[]): Choice {
   if (choices.includes(value as Choice)) return value as Choice;
   throw invalidArgument(`${what} must be one of ${choices.join(', ')}, not ${show(value)}.`);

@@ -1,9 +1,9 @@
 // Runs anything that makes one array from others: decides whether memory is reused, reserves all of it, then queues.
 import type { Address } from '../backend/backend.js';
 import type { Fence } from '../backend/fence.js';
-import { show } from '../core/arguments.js';
+import { checkBoolean } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
-import { hasCode, invalidArgument, PinlaneError } from '../core/errors.js';
+import { hasCode, PinlaneError } from '../core/errors.js';
 import type { Shape } from '../core/shape.js';
 import { KiB, MiB } from '../core/size.js';
 import { traceClock, tracer } from '../core/trace.js';
@@ -226,8 +226,8 @@ function produce(operation: Operation, consume: boolean): DeviceArray {
 }
 
 export function runOperation(operation: Operation): DeviceArray {
-  const { call, consume = false, input } = operation;
-  if (typeof consume !== 'boolean') throw invalidArgument(`consume must be true or false, not ${show(consume)}.`);
+  const { call, consume: given = false, input } = operation;
+  const consume = checkBoolean('consume', given);
   try {
     return produce(operation, consume);
   } catch (error) {

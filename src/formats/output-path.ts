@@ -33,8 +33,13 @@ function statIfPresent(path: string): Promise<BigIntStats | undefined> {
   });
 }
 
+/** Undefined for a path that cannot be looked at, whatever the reason. */
+export function statsOf(path: string): Promise<BigIntStats | undefined> {
+  return stat(path, { bigint: true }).catch(() => undefined);
+}
+
 export async function isPipeOrDevice(path: string): Promise<boolean> {
-  const stats = await statIfPresent(path).catch(() => undefined);
+  const stats = await statsOf(path);
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
@@ -75,9 +80,9 @@ export interface OutputPathOptions {
 
 /** Refuses a file that a command could not, or should not, write. It changes nothing on disk. */
 export async function checkReplaceable(output: string, { inputs = [], force }: OutputPathOptions): Promise<void> {
-  const existing = await statIfPresent(checkPath(output)).catch(() => undefined);
+  const existing = await statsOf(checkPath(output));
   for (const input of existing ? inputs : []) {
-    const stats = await statIfPresent(input).catch(() => undefined);
+    const stats = await statsOf(input);
     if (stats && stats.dev === existing?.dev && stats.ino === existing.ino) {
       throw invalidArgument(`The output ${output} is the same file as the input ${input}. Choose another name.`);
     }

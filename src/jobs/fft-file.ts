@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
+import { checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
@@ -73,10 +73,7 @@ const ROOM_SHARES = [1, 1 / 2, 1 / 4];
 export function checkFftFileOptions(options: FftFileOptions): void {
   checkOptions('fftFile', options, OPTIONS);
   const { axis, axes, n, norm, rate, signal, onProgress } = options;
-  for (const name of ['inverse', 'real', 'force'] as const) {
-    if (typeof (options[name] ?? false) !== 'boolean')
-      throw invalidArgument(`${name} must be true or false, not ${show(options[name])}.`);
-  }
+  for (const name of ['inverse', 'real', 'force'] as const) checkBoolean(name, options[name] ?? false);
   if (axis !== undefined && axes !== undefined) throw invalidArgument('Give axis or axes, not both.');
   if (axes !== undefined && !(Array.isArray(axes) && axes.length > 0))
     throw invalidArgument(`axes must be a list of one or more axes, not ${show(axes)}.`);

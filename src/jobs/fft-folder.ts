@@ -1,10 +1,11 @@
 // Several inputs as one job, whose outputs go into one folder.
 import type { BigIntStats } from 'node:fs';
-import { mkdir, stat } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { withIo } from '../formats/file-errors.js';
+import { statsOf } from '../formats/output-path.js';
 import { checkFftFileOptions, transformFile, type FftFileOptions, type FftFileResult } from './fft-file.js';
 import type { Shard } from './shard.js';
 import { TaskGroup } from './tasks.js';
@@ -31,10 +32,6 @@ interface Item {
   readonly output: string;
   readonly inputStats: BigIntStats | undefined;
   readonly outputStats: BigIntStats | undefined;
-}
-
-function statsOf(path: string): Promise<BigIntStats | undefined> {
-  return stat(path, { bigint: true }).catch(() => undefined);
 }
 
 /** In the order of their outputs' names, which is the same for every task. */

@@ -1,8 +1,7 @@
-import { dirname } from 'node:path';
 import { invalidArgument } from '../core/errors.js';
 import { checkPath } from '../formats/open-file.js';
-import { checkReplaceable, findOutputTarget, type OutputPathOptions } from '../formats/output-path.js';
-import { createTemporary, discardTemporary, publishTemporary } from '../formats/temporary-file.js';
+import { checkReplaceable, type OutputPathOptions } from '../formats/output-path.js';
+import { writeText } from '../formats/write-text.js';
 import { drawPlot, escapeText, titleOf, type Plot } from './plot.js';
 
 export async function checkPlotPath(path: string, options: OutputPathOptions): Promise<void> {
@@ -24,12 +23,5 @@ ${drawPlot(plot)}</html>
 }
 
 export async function writePlot(path: string, plot: Plot): Promise<void> {
-  const target = await findOutputTarget(path);
-  const file = await createTemporary(dirname(target.path), path);
-  try {
-    await file.write(0, Buffer.from(/\.svg$/i.test(path) ? drawPlot(plot) : pageOf(plot)));
-    await publishTemporary(file, target.path);
-  } finally {
-    await discardTemporary(file);
-  }
+  await writeText(path, [/\.svg$/i.test(path) ? drawPlot(plot) : pageOf(plot)]);
 }

@@ -1,5 +1,6 @@
 // Draws a spectrum as SVG.
 import { basename } from 'node:path';
+import { escapeMarkup } from '../core/markup.js';
 import { clamp, roundDown, roundUp } from '../core/size.js';
 import type { Spectrum } from './spectrum.js';
 
@@ -17,7 +18,7 @@ const AREA = { left: 72, right: 932, top: 68, bottom: 420 };
 const MOST_DECIBELS = 160;
 
 export function escapeText(text: string): string {
-  return text.replace(/\p{Cc}/gu, '\ufffd').replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeMarkup(text.replace(/\p{Cc}/gu, '\ufffd'));
 }
 
 export function titleOf({ name }: Plot): string {

@@ -1,5 +1,5 @@
 import { frameFormat, isCodableSize, type FrameFormat, type PixelFormat } from '../backend/utvideo.js';
-import { checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
+import { checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { parseSize, type Size } from '../core/size.js';
 import type { Device } from '../device/device.js';
@@ -74,8 +74,7 @@ export function checkFrameSize(givenWidth: unknown, givenHeight: unknown): Frame
 }
 
 export function checkLayout(given: PixelLayout, defaults: Required<PixelLayout>, width: number): Required<PixelLayout> {
-  const flip: unknown = given.flip ?? defaults.flip;
-  if (typeof flip !== 'boolean') throw invalidArgument(`flip must be true or false, not ${show(flip)}.`);
+  const flip = checkBoolean('flip', given.flip ?? defaults.flip);
   return {
     pixelFormat: checkChoice('pixelFormat', given.pixelFormat ?? defaults.pixelFormat, ['rgba', 'bgra']),
     pitch: checkInteger('pitch, in bytes,', given.pitch ?? defaults.pitch, 4 * width),

@@ -5,7 +5,7 @@ import { formatSize, KiB, MiB, parseSize, roundUp, type Size } from '../../core/
 import { deviceEnd, liveArray } from '../../device/device-array.js';
 import { open } from '../../device/device.js';
 import { checkReplaceable } from '../../formats/output-path.js';
-import { writeReport } from '../report/output.js';
+import { writeText } from '../../formats/write-text.js';
 import { runExperiment, type Cell } from './experiment.js';
 import { benchPage } from './page.js';
 import {
@@ -131,6 +131,6 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
     speeds: cells.filter(({ seconds }) => seconds.length > 0).map(speedOf),
     skipped: [...refusals].map(([what, reason]) => `${what}: ${reason}`),
   };
-  if (output !== undefined) await writeReport(output, [benchPage(report)]);
+  if (output !== undefined) await writeText(output, [benchPage(report)]);
   return report;
 }

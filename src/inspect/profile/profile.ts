@@ -6,7 +6,7 @@ import { invalidArgument } from '../../core/errors.js';
 import { withIo } from '../../formats/file-errors.js';
 import { checkPath } from '../../formats/open-file.js';
 import { checkReplaceable, findOutputTarget } from '../../formats/output-path.js';
-import { writeReport } from '../report/output.js';
+import { writeText } from '../../formats/write-text.js';
 import { runScript } from './child.js';
 import { chromeTrace } from './chrome-trace.js';
 import { Log } from './log.js';
@@ -51,8 +51,8 @@ export async function profile(script: string, options: ProfileOptions = {}): Pro
     const ending = await runScript(resolve(script), folder, { args, stdout, signal });
     const [log, sources] = [Log.read(folder), new Sources()];
     const report = summarize(script, ending, log, sources);
-    if (output !== undefined) await writeReport(output, [profilePage(report, timelineOf(log, sources))]);
-    if (trace !== undefined) await writeReport(trace, chromeTrace(log, sources));
+    if (output !== undefined) await writeText(output, [profilePage(report, timelineOf(log, sources))]);
+    if (trace !== undefined) await writeText(trace, chromeTrace(log, sources));
     return report;
   } finally {
     await rm(folder, { recursive: true, force: true });

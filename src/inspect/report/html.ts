@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { escapeMarkup } from '../../core/markup.js';
 import { STYLE } from './style.js';
 
 export class Markup {
@@ -13,7 +14,7 @@ type Content = string | number | Markup | readonly Content[];
 function render(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (typeof content === 'object') return content.map(render).join('');
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeMarkup(String(content));
 }
 
 export function html(parts: TemplateStringsArray, ...contents: Content[]): Markup {

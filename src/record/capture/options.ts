@@ -1,5 +1,5 @@
 import type { StdioOptions } from 'node:child_process';
-import { checkInteger, checkOptions, show } from '../../core/arguments.js';
+import { checkBoolean, checkInteger, checkOptions, show } from '../../core/arguments.js';
 import { invalidArgument } from '../../core/errors.js';
 import { parseSize, type Size } from '../../core/size.js';
 import type { Device } from '../../device/device.js';
@@ -56,11 +56,6 @@ export function checkSeconds(what: string, seconds: unknown): number {
   throw invalidArgument(`${what} must be a number of seconds above 0, not ${show(seconds)}.`);
 }
 
-function checkSwitch(what: string, value: unknown = false): boolean {
-  if (typeof value === 'boolean') return value;
-  throw invalidArgument(`${what} must be true or false, not ${show(value)}.`);
-}
-
 export function checkCommand(command: unknown): readonly string[] {
   const isText = (word: unknown): word is string => typeof word === 'string';
   if (Array.isArray(command) && command.every(isText) && command[0]) return command;
@@ -71,17 +66,18 @@ export function checkCaptureOptions(options: RecordProgramOptions): CaptureSetti
   const limits = ['frames', 'duration', 'timeout', 'signal'] as const;
   const others = ['audio', 'flip', 'buffer', 'onStatus', 'cwd', 'env', 'stdio'] as const;
   checkOptions('recordProgram', options, ['device', 'fps', 'everyFrame', ...limits, ...others]);
+  const { everyFrame = false, flip = false } = options;
   const frames = options.frames === undefined ? Infinity : checkInteger('frames', options.frames, 1);
   const duration = checkSeconds('duration', options.duration ?? Infinity);
   const usualTimeout = Math.min(frames, duration) < Infinity ? UNATTENDED_TIMEOUT_SECONDS : Infinity;
   return {
     fps: checkFps(options.fps ?? DEFAULT_FPS),
-    everyFrame: checkSwitch('everyFrame', options.everyFrame),
+    everyFrame: checkBoolean('everyFrame', everyFrame),
     frames,
     duration,
     timeout: checkSeconds('timeout', options.timeout ?? usualTimeout),
     audio: options.audio === undefined ? undefined : checkPath(options.audio),
-    flip: checkSwitch('flip', options.flip),
+    flip: checkBoolean('flip', flip),
     buffer: options.buffer === undefined ? undefined : parseSize('buffer', options.buffer),
   };
 }

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
-import { MiB } from '../../core/size.js';
-import { findOutputTarget } from '../../formats/output-path.js';
-import { createTemporary, discardTemporary, publishTemporary } from '../../formats/temporary-file.js';
+import { MiB } from '../core/size.js';
+import { findOutputTarget } from './output-path.js';
+import { createTemporary, discardTemporary, publishTemporary } from './temporary-file.js';
 
 /** The file appears whole, or not at all. */
-export async function writeReport(path: string, pieces: Iterable<string>): Promise<void> {
+export async function writeText(path: string, pieces: Iterable<string>): Promise<void> {
   const target = await findOutputTarget(path);
   const file = await createTemporary(dirname(target.path), path);
   try {
