@@ -43,7 +43,7 @@ for (const [real, complex] of [
 ] as const) {
   for (let n = 16; n <= 8192; n *= 2) {
     ifft(fft(ones([3, n - 1], real), { n })).dispose();
-    ifft(ones([n, n > 2048 ? 33 : 5], complex), { axis: 0, ...consume }).dispose();
+    for (const inner of n >= 2048 ? [5, 33] : [5]) ifft(ones([n, inner], complex), { axis: 0, ...consume }).dispose();
     irfft(rfft(ones([Math.ceil(8192 / n) + 1, n], real), consume), consume).dispose();
     filter(ones([3, n], real), ones([n / 2 + 1], real), consume).dispose();
   }

@@ -30,9 +30,10 @@ struct Chain : Rows<N, Real> {
   typedef typename Base::Value Value;
   typedef typename Base::Values Values;
   using Base::LINE_THREADS;
+  using Base::RADIX;
   using Io::BLOCK_ROWS;
-  // A chain keeps a few more values in registers than a single transform.
-  static constexpr int RESIDENT_BLOCKS = Base::RESIDENT_BLOCKS * 7 / 8;
+  // A chain keeps a few more values in registers than a single transform, and at radix 16 has none to spare.
+  static constexpr int RESIDENT_BLOCKS = RADIX == 32 ? Base::RESIDENT_BLOCKS : Base::RESIDENT_BLOCKS * 7 / 8;
   static_assert(!Base::BY_PARTS, "a mix needs whole values in shared memory");
 
   struct alignas(16) Weights {

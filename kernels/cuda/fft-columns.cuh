@@ -30,9 +30,9 @@ struct ColumnsJob {
 
 // Turns value k of a line by exp(-2 pi i k middle / (N middles)). Two exact turns make each: 7 sines for 16 values.
 template <typename Line, typename Real>
-INLINE void turn(Complex<Real> (&values)[RADIX], long long middle, long long middles) {
+INLINE void turn(Complex<Real> (&values)[16], long long middle, long long middles) {
   constexpr int STEP = Line::LINE_THREADS;
-  const Real half_turn = (Real)(RADIX / 2 * STEP * middles), back = -(Real)middle;
+  const Real half_turn = (Real)(8 * STEP * middles), back = -(Real)middle;
 #pragma unroll
   for (int low = 0; low < 4; low++) {
     const Complex<Real> factor = half_turns(back * (Line::line_thread() + low * STEP), half_turn);
@@ -58,6 +58,7 @@ struct Columns : Stages<N, Real, COLUMN_BLOCK_VALUES<N, Real>, COLUMN_BLOCK_VALU
   typedef typename Base::Value Value;
   typedef typename Base::Values Values;
   using Base::LINE_THREADS;
+  using Base::RADIX;
 
   template <typename Stored, typename Visit>
   static INLINE void each_place(Stored* place, long long step, int count, Visit visit) {

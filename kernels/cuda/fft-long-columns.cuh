@@ -1,7 +1,7 @@
 // Columns of length 64 * SECOND, too long for the chip, in one launch and one pass over memory. Piece by piece, opening
 // blocks write a ring that stays in the card's cache, and closing blocks follow a few pieces behind them.
 #pragma once
-#include "fft-columns.cuh"
+#include "fft-stages.cuh"
 
 struct LongColumnsJob {
   Complex<float>* target;
@@ -19,14 +19,16 @@ struct LongColumnsJob {
 template <int N, typename Real>
 struct LongColumns {
   typedef Complex<Real> Value;
-  typedef Value Values[RADIX];
 
   static constexpr int FIRST = 64, SECOND = N / FIRST;
   static constexpr int BLOCK_VALUES = 4096, PIECE_LANES = 32, PIECE_BLOCKS = N * PIECE_LANES / BLOCK_VALUES;
   typedef Stages<FIRST, Real, BLOCK_VALUES, BLOCK_VALUES / FIRST> Opening;
   typedef Stages<SECOND, Real, BLOCK_VALUES, BLOCK_VALUES / SECOND> Closing;
   static constexpr int THREADS = Opening::THREADS, RESIDENT_BLOCKS = Opening::RESIDENT_BLOCKS;
-  static constexpr int SHARED_VALUES = Opening::SHARED_VALUES;
+  static constexpr int RADIX = Opening::RADIX;
+  // After the room for trades come the block's factors, since each fence empties the cache that would hold them.
+  static constexpr int TURNS = BLOCK_VALUES / PIECE_LANES, TWIDDLES = (FIRST > SECOND ? FIRST : SECOND) - RADIX;
+  static constexpr int SHARED_VALUES = Opening::SHARED_VALUES + TURNS + TWIDDLES;
 
   // The arrays stream past once, and should not push the ring out of the cache. Other multiprocessors write the ring,
   // so it must not be read from this one's own cache.
@@ -35,12 +37,12 @@ struct LongColumns {
   static INLINE Value read_shared(const Value* place) { return as_value(__ldcg((const float2*)place)); }
   static INLINE void write_once(Value* place, Value value) { __stcs((float2*)place, make_float2(value.re, value.im)); }
 
-  // Blocks only wait for blocks that started before them, so waiting cannot deadlock.
+  // Blocks only wait for blocks that started before them, so waiting cannot deadlock. What follows goes past this
+  // multiprocessor's cache, so it needs no fence.
   static INLINE void wait_for(const unsigned* counter) {
     if (threadIdx.x == 0) {
       while (*(const volatile unsigned*)counter < PIECE_BLOCKS) {
       }
-      __threadfence();
     }
     __syncthreads();
   }
@@ -72,12 +74,14 @@ struct LongColumns {
     // Slots are N / 16 rows apart in both steps.
     const long long step = N / RADIX * job.inner;
 
-    Values values = {};
+    Value *turns = shared + Opening::SHARED_VALUES, *twiddles = turns + TURNS;
+    Value values[RADIX] = {};
     if (closes) {
+      if (threadIdx.x < SECOND - RADIX) twiddles[threadIdx.x] = job.closing_twiddles[threadIdx.x];
       wait_for(opened);
       const Value* from = tile + (position * FIRST + middle) * PIECE_LANES;
       EACH_SLOT values[slot] = read_shared(from + slot * (N / RADIX * PIECE_LANES));
-      Closing::template transform<true>(values, shared, job.closing_twiddles);
+      Closing::template transform<true>(values, shared, twiddles);
       Closing::finish(values, (Real)job.scale, job.inverse);
       Value* to = job.target + start + position * FIRST * job.inner;
       if (present) EACH_SLOT write_once(to + slot * step, values[slot]);
@@ -86,10 +90,15 @@ struct LongColumns {
     } else {
       const Value* from = job.source + start + position * SECOND * job.inner;
       if (present) EACH_SLOT values[slot] = read_once(from + slot * step);
+      if (threadIdx.x < FIRST - RADIX) twiddles[threadIdx.x] = job.opening_twiddles[threadIdx.x];
+      // Value k of a line is turned by exp(-2 pi i k middle / N).
+      const unsigned first_middle = block * (TURNS / FIRST), steps = threadIdx.x % FIRST * (first_middle + threadIdx.x / FIRST);
+      if (threadIdx.x < TURNS) turns[threadIdx.x] = half_turns(-(Real)steps, (Real)(N / 2));
       if (piece >= job.ring_pieces) wait_for(closed - 2 * job.ring_pieces);
       Opening::conjugate_if(values, job.inverse);
-      Opening::template transform<true>(values, shared, job.opening_twiddles);
-      turn<Opening>(values, middle, SECOND);
+      Opening::template transform<true>(values, shared, twiddles);
+      const Value* factors = turns + (middle - first_middle) * FIRST + position;
+      EACH_SLOT values[slot] = values[slot] * factors[slot * Opening::LINE_THREADS];
       Value* to = tile + (middle * FIRST + position) * PIECE_LANES;
       EACH_SLOT to[slot * (Opening::LINE_THREADS * PIECE_LANES)] = values[slot];
       count_in(opened);

@@ -19,14 +19,25 @@ struct RowsJob {
   double scale;
 };
 
+// From 512 on, 32 values to a thread save a trade or a barrier. In double precision they would not fit its registers.
 template <int N, typename Real>
-struct Rows : Stages<N, Real, (N > 2048 ? N : 2048), 1> {
-  static constexpr int BLOCK_VALUES = N > 2048 ? N : 2048;
-  typedef Stages<N, Real, BLOCK_VALUES, 1> Base;
+constexpr int ROW_RADIX = sizeof(Real) == 4 && N >= 512 ? 32 : 16;
+
+template <int N, typename Real>
+constexpr int ROW_BLOCK_VALUES = ROW_RADIX<N, Real> == 32 ? (N > 1024 ? N : 1024) : (N > 2048 ? N : 2048);
+
+template <int N, typename Real>
+struct Rows : Stages<N, Real, ROW_BLOCK_VALUES<N, Real>, 1, ROW_RADIX<N, Real>> {
+  static constexpr int BLOCK_VALUES = ROW_BLOCK_VALUES<N, Real>;
+  typedef Stages<N, Real, BLOCK_VALUES, 1, ROW_RADIX<N, Real>> Base;
   typedef typename Base::Value Value;
   typedef typename Base::Values Values;
   using Base::LINE_THREADS;
+  using Base::RADIX;
   using Base::THREADS;
+
+  // Two blocks would too often compute at once, and leave memory idle.
+  static constexpr int RESIDENT_BLOCKS = N == 8192 ? 3 : Base::RESIDENT_BLOCKS;
 
   static constexpr int BLOCK_ROWS = BLOCK_VALUES / N;
   // The threads of a short row would touch memory in scraps, so the block reads and writes its rows as one run.

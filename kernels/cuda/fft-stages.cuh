@@ -1,25 +1,22 @@
-// A power-of-two FFT on the chip. Each thread keeps 16 values of a line in registers: those at its own position plus
-// multiples of N / 16. Stockham stages of radix 16 (the last may be smaller) trade them through shared memory, and the
-// last stage leaves every result in the register that held the input of the same position.
+// A power-of-two FFT on the chip. Each thread keeps RADIX values of a line in registers: those at its own position plus
+// multiples of N / RADIX. Stockham stages of that radix (the last may be smaller) trade them through shared memory, and
+// the last stage leaves every result in the register that held the input of the same position.
 #pragma once
 #include "complex.cuh"
 
 #define EACH_SLOT _Pragma("unroll") for (int slot = 0; slot < RADIX; slot++)
 
-constexpr int RADIX = 16;
-
-// Multiplies by exp(-2 pi i sixteenths / 16), for sixteenths below 8 that are known when compiling.
+// Multiplies by exp(-2 pi i steps / 32), for steps below 16 that are known when compiling. The product by the cosine comes
+// last, so that it fuses with the sums that follow.
 template <typename Real>
-INLINE Complex<Real> rotate(Complex<Real> a, int sixteenths) {
-  constexpr Real COS = (Real)0.92387953251128675613, SIN = (Real)0.38268343236508977173;
-  constexpr Real HALF_ROOT = (Real)0.70710678118654752440;
-  if (sixteenths >= 4) a = {a.im, -a.re};
-  switch (sixteenths % 4) {
-    case 1: return a * Complex<Real>{COS, -SIN};
-    case 2: return Complex<Real>{a.re + a.im, a.im - a.re} * HALF_ROOT;
-    case 3: return a * Complex<Real>{SIN, -COS};
-    default: return a;
-  }
+INLINE Complex<Real> rotate(Complex<Real> a, int steps) {
+  constexpr double COSINES[] = {1, 0.98078528040323044913, 0.92387953251128675613, 0.83146961230254523708, 0.70710678118654752440};
+  constexpr double TANGENTS[] = {0, 0.19891236737965800691, 0.41421356237309504880, 0.66817863791929891999, 1};
+  const int quarters = (steps + 3) / 8, rest = steps - 8 * quarters;
+  if (quarters > 0) a = quarters == 1 ? Complex<Real>{a.im, -a.re} : Complex<Real>{-a.re, -a.im};
+  if (rest == 0) return a;
+  const Real tangent = (Real)(rest < 0 ? -TANGENTS[-rest] : TANGENTS[rest]);
+  return Complex<Real>{a.re + a.im * tangent, a.im - a.re * tangent} * (Real)COSINES[rest < 0 ? -rest : rest];
 }
 
 template <int LENGTH, typename Real>
@@ -36,7 +33,7 @@ INLINE void register_fft(Complex<Real> (&values)[LENGTH]) {
     register_fft(odd);
 #pragma unroll
     for (int i = 0; i < HALF; i++) {
-      const Complex<Real> turned = rotate(odd[i], i * (RADIX / LENGTH));
+      const Complex<Real> turned = rotate(odd[i], i * (32 / LENGTH));
       values[i] = even[i] + turned;
       values[i + HALF] = even[i] - turned;
     }
@@ -48,15 +45,16 @@ struct Nothing {
 };
 
 // A block works on BLOCK_VALUES / N lines. Neighbouring threads take the same position in LANES different lines.
-template <int N, typename Real, int BLOCK_VALUES, int LANES>
+template <int N, typename Real, int BLOCK_VALUES, int LANES, int THREAD_VALUES = 16>
 struct Stages {
+  static constexpr int RADIX = THREAD_VALUES;
   typedef Complex<Real> Value;
   typedef Value Values[RADIX];
 
   static constexpr int LINE_THREADS = N / RADIX;
   static constexpr int THREADS = BLOCK_VALUES / RADIX;
-  // That many blocks leave a thread 64 registers in single precision and 128 in double.
-  static constexpr int RESIDENT_BLOCKS = 4096 / sizeof(Real) / THREADS;
+  // That many blocks leave a thread twice the registers that its values take.
+  static constexpr int RESIDENT_BLOCKS = 65536 / RADIX / sizeof(Real) / THREADS;
   static constexpr int PADDED_VALUES = BLOCK_VALUES + BLOCK_VALUES / RADIX;
   // Where whole values would not fit an ordinary card's 48 KiB, the two parts take turns.
   static constexpr bool BY_PARTS = PADDED_VALUES * sizeof(Value) > 48 * 1024;

@@ -87,7 +87,8 @@ export class Engine {
 
   /** Queues `work` on the compute queue, after all that it depends on. */
   submit(accesses: readonly Access[], work: () => void): Fence {
-    const blockers = accesses.flatMap(({ usage, address, bytes, writes }) => usage.blockers(address, bytes, writes));
+    const blockers: Fence[] = [];
+    for (const { usage, address, bytes, writes } of accesses) blockers.push(...usage.blockers(address, bytes, writes));
     const fence = (this.lastCompute = this.backend.compute.submit(
       blockers,
       tracer && !this.backend.link ? () => this.timeOnHost(work) : work,

@@ -56,7 +56,9 @@ const SCRATCH_LIMITS = [32 * MiB, 8 * MiB, 2 * MiB, 512 * KiB, 64 * KiB, 4 * KiB
 const NEGLIGIBLE_BYTES = MiB;
 
 function most(passes: readonly Pass[], field: 'targetBytes' | 'scratchBytes'): number {
-  return Math.max(...passes.map((pass) => pass[field]));
+  let bytes = 0;
+  for (const pass of passes) bytes = Math.max(bytes, pass[field]);
+  return bytes;
 }
 
 function sharingObstacle({ storage, bytes }: View): string | undefined {
@@ -85,6 +87,8 @@ class Reservation {
   scratch: Block | undefined;
   private readonly acquired: Resource[] = [];
   private readonly sizeBefore: number;
+  private readonly targetBytes: number;
+  private readonly scratchBytes: number;
 
   constructor(
     private readonly engine: Engine,
@@ -92,27 +96,29 @@ class Reservation {
     private readonly reused: Block | undefined,
   ) {
     this.sizeBefore = reused?.size ?? 0;
+    this.targetBytes = most(passes, 'targetBytes');
+    this.scratchBytes = most(passes, 'scratchBytes');
   }
 
-  get arrayBytes(): number {
-    return Math.max(0, this.engine.pool.blockSize(most(this.passes, 'targetBytes')) - this.sizeBefore);
-  }
-
-  get extraBytes(): number {
-    const scratch = this.engine.pool.blockSize(most(this.passes, 'scratchBytes'));
-    return this.passes.reduce((bytes, { resource }) => bytes + (resource?.bytes ?? 0), scratch);
+  /** What was asked for, up to the first refusal. */
+  get wantedBytes(): number {
+    const { pool } = this.engine;
+    const growth = Math.max(0, pool.blockSize(this.targetBytes) - this.sizeBefore);
+    if (!this.block) return growth;
+    const withScratch = growth + pool.blockSize(this.scratchBytes);
+    return this.passes.reduce((bytes, { resource }) => bytes + (resource?.bytes ?? 0), withScratch);
   }
 
   takeBlock(): boolean {
     const { pool } = this.engine;
-    const bytes = most(this.passes, 'targetBytes');
+    const bytes = this.targetBytes;
     if (!this.reused) this.block = pool.allocate(bytes);
     else if (pool.canGrow(this.reused, bytes) && pool.grow(this.reused, bytes)) this.block = this.reused;
     return this.block !== undefined;
   }
 
   takeExtras(): boolean {
-    const scratchBytes = most(this.passes, 'scratchBytes');
+    const { scratchBytes } = this;
     if (scratchBytes > 0 && !(this.scratch = this.engine.workspace.borrow(scratchBytes))) return false;
     for (const { resource } of this.passes) {
       if (!resource) continue;
@@ -139,15 +145,13 @@ class Reservation {
 function reserve(operation: Operation, reused: Block | undefined): Reservation {
   const { call, input, consume } = operation;
   const { engine, view } = input;
-  let bytes = 0;
+  let last: Reservation;
   function attempt(): Reservation | undefined {
     for (const limit of SCRATCH_LIMITS) {
-      const reservation = new Reservation(engine, operation.passes(reused !== undefined, limit), reused);
+      const reservation = (last = new Reservation(engine, operation.passes(reused !== undefined, limit), reused));
       let complete = false;
       try {
-        bytes = reservation.arrayBytes;
         if (!reservation.takeBlock()) return undefined;
-        bytes += reservation.extraBytes;
         if ((complete = reservation.takeExtras())) return reservation;
       } finally {
         if (!complete) reservation.rollBack();
@@ -155,21 +159,27 @@ function reserve(operation: Operation, reused: Block | undefined): Reservation {
     }
     return undefined;
   }
-  const advice = consume ? undefined : `Pass { consume: true } to reuse the memory of ${view.name ?? 'the input'}.`;
-  return engine.reserve(attempt, (): Shortage => ({ call, bytes, advice }));
+  return engine.reserve(attempt, (): Shortage => {
+    const advice = consume ? undefined : `Pass { consume: true } to reuse the memory of ${view.name ?? 'the input'}.`;
+    return { call, bytes: last.wantedBytes, advice };
+  });
 }
 
 function launch({ call, input, others = [] }: Operation, reservation: Reservation): Block {
   const { engine, view } = input;
   const { passes, scratch } = reservation;
   const block = reservation.block!;
-  const reads = [view, ...others].map((read) => accessTo(read, false));
-  const writes = (scratch ? [block, scratch] : [block]).map(writeTo);
+  const accesses = [accessTo(view, false)];
+  for (const other of others) accesses.push(accessTo(other, false));
+  accesses.push(writeTo(block));
+  if (scratch) accesses.push(writeTo(scratch));
   try {
-    const fence = engine.submit([...reads, ...writes], () => {
-      passes.forEach((pass, index) =>
-        pass.run(index === 0 ? view.address : block.address, block.address, scratch?.address ?? 0),
-      );
+    const fence = engine.submit(accesses, () => {
+      let source = view.address;
+      for (const pass of passes) {
+        pass.run(source, block.address, scratch?.address ?? 0);
+        source = block.address;
+      }
     });
     reservation.releaseExtras(fence);
     return block;

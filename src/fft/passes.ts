@@ -43,8 +43,9 @@ function transformPass(engine: Engine, step: Step, scratchLimit: number, pass: T
   const lease = PlanCache.of(engine).lease(recipe);
   const ownScratchAt = roundUp(recipe.borrowedBytes, SCRATCH_ALIGNMENT);
   const lines = (side: 'source' | 'target', address: Address): FftJob['source'] => ({
-    ...step[side],
     address,
+    dtype: step[side].dtype,
+    length: step[side].length,
     planar: pass.planar === side,
   });
   return {

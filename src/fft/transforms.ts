@@ -50,23 +50,31 @@ export function transform(array: DeviceArray, request: Request, consume: unknown
   const { call, inverse, real, axes, lengths, norm } = request;
   const input = liveArray(call, array);
   const { engine, view } = input;
-  const key = keyOf([Number(inverse), Number(real), view.dtype, view.shape, axes, lengths, norm]);
+  const key = `${inverse} ${real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
   const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, request, view));
   return runOperation({ call, input, consume, shape, dtype, passes });
 }
 
 type Kind = Pick<Request, 'call' | 'inverse' | 'real'>;
 
-function alongOneAxis(kind: Kind, array: DeviceArray, options: FftOptions): DeviceArray {
-  checkOptions(kind.call, options, ['axis', 'n', 'norm', 'consume']);
+function alongOneAxis({ call, inverse, real }: Kind, array: DeviceArray, options: FftOptions): DeviceArray {
+  checkOptions(call, options, ['axis', 'n', 'norm', 'consume']);
   const n = options.n ?? undefined;
   const lengths = n === undefined ? undefined : [checkInteger('n', n, 1)];
-  return transform(array, { ...kind, axes: [options.axis ?? -1], lengths, norm: options.norm }, options.consume);
+  return transform(
+    array,
+    { call, inverse, real, axes: [options.axis ?? -1], lengths, norm: options.norm },
+    options.consume,
+  );
 }
 
-function alongAxes(kind: Kind, array: DeviceArray, options: FftnOptions): DeviceArray {
-  checkOptions(kind.call, options, ['axes', 'shape', 'norm', 'consume']);
-  return transform(array, { ...kind, axes: options.axes, lengths: options.shape, norm: options.norm }, options.consume);
+function alongAxes({ call, inverse, real }: Kind, array: DeviceArray, options: FftnOptions): DeviceArray {
+  checkOptions(call, options, ['axes', 'shape', 'norm', 'consume']);
+  return transform(
+    array,
+    { call, inverse, real, axes: options.axes, lengths: options.shape, norm: options.norm },
+    options.consume,
+  );
 }
 
 /** The discrete Fourier transform. float32 and complex64 give complex64; every other dtype gives complex128. */

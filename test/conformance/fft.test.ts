@@ -133,10 +133,11 @@ onEveryBackend('FFT', (backend) => {
     const wide = [
       [2, 4096, 290],
       [8192, backend.double ? 33 : 1000],
+      [2048, backend.double ? 40 : 3000],
     ];
     cases.push(
       ...wide.map((shape, index) => ({
-        call: ['fft', 'ifft'][index],
+        call: ['fft', 'ifft'][index % 2],
         shape,
         dtype: 'complex64',
         options: { axis: -2 },

@@ -2,8 +2,9 @@
 import { isComplex, itemSize } from '../../../core/dtype.js';
 import { clamp, pieceSize } from '../../../core/size.js';
 import type { FftJob, FftProblem } from '../../fft.js';
+import { COLUMN_RADIX, ColumnKernel, ROLE } from './column-kernel.js';
 import { factors } from './long-rows.js';
-import { hasKernel, isPowerOfTwo, loadKernel, OnChip, ROLE, twiddleTable } from './on-chip.js';
+import { hasKernel, isPowerOfTwo, loadKernel, twiddleTable } from './on-chip.js';
 import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
 
 /** Pieces are cut at multiples of this many lanes, so that their runs in memory stay aligned. */
@@ -15,9 +16,9 @@ export function onePassColumns(n: number): Blueprint<JobRun> {
     tableValues: n,
     workBytes: 0,
     build(holdings) {
-      const kernels = new OnChip(holdings, n);
+      const kernel = new ColumnKernel(holdings, n);
       return ({ source, target, outer, inner, inverse, scale }) =>
-        kernels.columns({
+        kernel.run({
           source: source.address,
           from: [source.length * inner, 0, inner],
           sourceIsReal: !isComplex(source.dtype),
@@ -45,8 +46,7 @@ const RING_BLOCKS = 512;
 export function ringColumns(site: Site, problem: FftProblem, scratchLimit: number): Blueprint<JobRun> | undefined {
   const { n, outer, inner, sourceDType, sourceLength } = problem;
   const suits = isComplex(sourceDType) && sourceLength === n && inner >= LANE_GROUP;
-  if (!suits || hasKernel('columns', site.precision, n) || !hasKernel('long_columns', site.precision, n))
-    return undefined;
+  if (!suits || !hasKernel('long_columns', site.precision, n)) return undefined;
   const across = Math.ceil(inner / LANE_GROUP);
   const [pieces, pieceBlocks] = [outer * across, (n * LANE_GROUP) / RING.blockValues];
   const lag = Math.min(pieces, LAG_BLOCKS / pieceBlocks);
@@ -61,7 +61,7 @@ export function ringColumns(site: Site, problem: FftProblem, scratchLimit: numbe
     build(holdings) {
       const { stream } = site;
       const kernel = loadKernel(site, 'long_columns', n);
-      const twiddles = lengths.map((length) => holdings.upload(twiddleTable(length)));
+      const twiddles = lengths.map((length) => holdings.upload(twiddleTable(length, COLUMN_RADIX)));
       return ({ source, target, inverse, scale }, ring) => {
         const progress = ring + ringBytes;
         stream.card.call('cuMemsetD8Async', progress, 0, progressBytes, stream.handle);
@@ -103,11 +103,11 @@ export function twoPassColumns(site: Site, { n, outer, inner }: FftProblem, scra
     tableValues: first + second,
     workBytes: slabsAtOnce * lanesAtOnce * n * size,
     build(holdings) {
-      const [opening, closing] = [new OnChip(holdings, first), new OnChip(holdings, second)];
+      const [opening, closing] = [new ColumnKernel(holdings, first), new ColumnKernel(holdings, second)];
       function runPiece(job: FftJob, tile: number, slab: number, lane: number): void {
         const { source, target, inverse, scale } = job;
         const [slabs, lanes] = [Math.min(slabsAtOnce, job.outer - slab), Math.min(lanesAtOnce, inner - lane)];
-        opening.columns({
+        opening.run({
           source: source.address + (slab * source.length * inner + lane) * itemSize(source.dtype),
           from: [source.length * inner, inner, second * inner],
           sourceIsReal: !isComplex(source.dtype),
@@ -120,7 +120,7 @@ export function twoPassColumns(site: Site, { n, outer, inner }: FftProblem, scra
           conjugateTarget: false,
           scale: 1,
         });
-        closing.columns({
+        closing.run({
           source: tile,
           from: [n * lanes, lanes, first * lanes],
           target: target.address + (slab * n * inner + lane) * size,

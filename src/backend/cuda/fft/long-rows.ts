@@ -2,9 +2,11 @@
 // length R m into R of length m.
 import { isComplex, itemSize } from '../../../core/dtype.js';
 import type { Address } from '../../backend.js';
-import { hasKernel, KEEP, LAYOUT, LINK, OnChip, ROLE, SHORTEST, type Rows } from './on-chip.js';
+import { ColumnKernel, ROLE } from './column-kernel.js';
+import { hasKernel, SHORTEST } from './on-chip.js';
 import { paddedLength } from './one-pass.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
+import { KEEP, LAYOUT, LINK, RowKernels, type Rows } from './row-kernels.js';
 import { TableKernels } from './tables.js';
 
 const LONGEST_PASS = 2048;
@@ -23,7 +25,7 @@ export function fourStep(site: Site, n: number, rows: number): Blueprint<RowsRun
     tableValues: radices.reduce((total, radix) => total + radix, 0),
     workBytes: rows * n * valueBytes(site),
     build(holdings) {
-      const passes = radices.map((radix) => new OnChip(holdings, radix));
+      const passes = radices.map((radix) => new ColumnKernel(holdings, radix));
       return (target, source, inverse, scale, work) => {
         // The last pass writes each line where it read it, so a third needs no further memory.
         const places = [source, work, target, target];
@@ -31,7 +33,7 @@ export function fourStep(site: Site, n: number, rows: number): Blueprint<RowsRun
         for (const [index, radix] of radices.entries()) {
           const middles = n / (lanes * radix);
           const last = middles === 1;
-          passes[index]!.columns({
+          passes[index]!.run({
             source: places[index]!,
             from: [n, lanes, lanes * middles],
             target: places[index + 1]!,
@@ -74,8 +76,8 @@ export function threePassBluestein(site: Site, n: number, rowsAtOnce: number): B
     workBytes: rowsAtOnce * padded * valueBytes(site),
     build(holdings) {
       const [columns, rows, tables] = [
-        new OnChip(holdings, height),
-        new OnChip(holdings, width),
+        new ColumnKernel(holdings, height),
+        new RowKernels(holdings, width),
         new TableKernels(site),
       ];
       const [chirp, spectrum] = [holdings.allocate(padded), holdings.allocate(padded)];
@@ -97,7 +99,7 @@ export function threePassBluestein(site: Site, n: number, rowsAtOnce: number): B
       return ({ source, target, outer, inverse, scale }, work) => {
         if (!filled) {
           tables.makeChirp(chirp, spectrum, n, padded);
-          columns.columns({ ...plain, source: spectrum, target: spectrum, counts: [1, width, 1], role: ROLE.opening });
+          columns.run({ ...plain, source: spectrum, target: spectrum, counts: [1, width, 1], role: ROLE.opening });
           rows.rows(rowsAt(spectrum, 1, true, 1 / padded));
           filled = true;
         }
@@ -105,7 +107,7 @@ export function threePassBluestein(site: Site, n: number, rowsAtOnce: number): B
           const counts = [Math.min(rowsAtOnce, outer - first), width, 1] as const;
           const lineAt = ({ address, length, dtype }: typeof source): Address =>
             address + first * length * itemSize(dtype);
-          columns.columns({
+          columns.run({
             ...{ ...plain, counts, chirp, role: ROLE.opening, target: work, conjugateSource: inverse },
             ...{ source: lineAt(source), from: [source.length, 1, width], sourceIsReal: !isComplex(source.dtype) },
             sourceLimit: Math.min(source.length, n),
@@ -115,7 +117,7 @@ export function threePassBluestein(site: Site, n: number, rowsAtOnce: number): B
             [true, LINK.multiply, spectrum],
             KEEP,
           ]);
-          columns.columns({
+          columns.run({
             ...{ ...plain, counts, chirp, role: ROLE.closing, source: work, conjugateTarget: inverse, scale },
             ...{ target: lineAt(target), to: [target.length, 1, width], targetLimit: target.length },
           });

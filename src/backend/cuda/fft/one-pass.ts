@@ -1,8 +1,9 @@
 // Transforms along the last axis that read each row once and write it once. Sources are in the plan's precision.
 import { isComplex, itemSize } from '../../../core/dtype.js';
 import type { FftJob, FftKind } from '../../fft.js';
-import { KEEP, LAYOUT, LINK, OnChip, progressBytes, SHORTEST, type ChainLink, type Rows } from './on-chip.js';
+import { SHORTEST } from './on-chip.js';
 import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
+import { KEEP, LAYOUT, LINK, progressBytes, RowKernels, type ChainLink, type Rows } from './row-kernels.js';
 import { TableKernels } from './tables.js';
 
 /** Real or complex values, one to a place in a row of length `n`. */
@@ -24,10 +25,18 @@ function plainRows({ source, target, outer, inverse, scale }: FftJob, n: number)
 /** Real lines of even length `n` travel as complex rows of half that length. */
 function pairedRows(site: Site, job: FftJob, n: number): Rows {
   const { source, target } = job;
-  const rows = { ...plainRows(job, n), targetLength: isComplex(target.dtype) ? target.length : n / 2 };
-  if (isComplex(source.dtype)) return { ...rows, layout: LAYOUT.halfSpectrum };
-  if (source.address % valueBytes(site) !== 0 || source.length % 2 !== 0) return { ...rows, layout: LAYOUT.realPairs };
-  return { ...rows, layout: LAYOUT.complex, sourceLength: source.length / 2, sourceLimit: rows.sourceLimit / 2 };
+  const rows = plainRows(job, n);
+  if (!isComplex(target.dtype)) rows.targetLength = n / 2;
+  if (isComplex(source.dtype)) {
+    rows.layout = LAYOUT.halfSpectrum;
+  } else if (source.address % valueBytes(site) !== 0 || source.length % 2 !== 0) {
+    rows.layout = LAYOUT.realPairs;
+  } else {
+    rows.layout = LAYOUT.complex;
+    rows.sourceLength /= 2;
+    rows.sourceLimit /= 2;
+  }
+  return rows;
 }
 
 export function powerOfTwo(n: number): Blueprint<JobRun> {
@@ -36,7 +45,7 @@ export function powerOfTwo(n: number): Blueprint<JobRun> {
     tableValues: n,
     workBytes: 0,
     build(holdings) {
-      const kernels = new OnChip(holdings, n);
+      const kernels = new RowKernels(holdings, n);
       return (job) => kernels.rows(plainRows(job, n));
     },
   };
@@ -55,20 +64,22 @@ export function realPowerOfTwo(site: Site, kind: FftKind, n: number, resizedRows
   return {
     path: 'one-pass real kernel',
     tableValues: n / 2 + n,
-    workBytes: resizedRows === undefined ? 0 : progressBytes(n / 2, resizedRows),
+    workBytes: resizedRows === undefined ? 0 : progressBytes(site.precision, n / 2, resizedRows),
     build(holdings) {
-      const kernels = new OnChip(holdings, n / 2);
+      const kernels = new RowKernels(holdings, n / 2);
       const mix: ChainLink = [kind === 'toReal', LINK.mix, holdings.upload(unpairingTable(n))];
+      const links = kind === 'toReal' ? [mix, KEEP] : [KEEP, mix];
       return (job, progress) => {
-        const { source, target, scale } = job;
-        const sizes = {
-          sourceRowBytes: source.length * itemSize(source.dtype),
-          targetRowBytes: target.length * itemSize(target.dtype),
-        };
-        const resizing = resizedRows === undefined ? undefined : { progress, ...sizes };
+        const { source, target } = job;
+        const sourceRowBytes = source.length * itemSize(source.dtype);
+        const targetRowBytes = target.length * itemSize(target.dtype);
         const rows = pairedRows(site, job, n);
-        if (kind === 'toReal') kernels.chain({ ...rows, scale: 2 * scale }, [mix, KEEP], resizing);
-        else kernels.chain(rows, [KEEP, mix], resizing);
+        if (kind === 'toReal') rows.scale *= 2;
+        kernels.chain(
+          rows,
+          links,
+          resizedRows === undefined ? undefined : { progress, sourceRowBytes, targetRowBytes },
+        );
       };
     },
   };
@@ -82,15 +93,12 @@ export function filtering(site: Site, n: number, ofRealSignal: boolean): Bluepri
     tableValues: length,
     workBytes: n * valueBytes(site),
     build(holdings) {
-      const [kernels, tables] = [new OnChip(holdings, length), new TableKernels(site)];
+      const [kernels, tables] = [new RowKernels(holdings, length), new TableKernels(site)];
       return (job, table) => {
         tables.prepareResponse(table, job.response!, length, ofRealSignal);
         const rows = ofRealSignal ? pairedRows(site, job, n) : plainRows(job, n);
-        kernels.chain({ ...rows, conjugateTarget: true }, [
-          KEEP,
-          [true, ofRealSignal ? LINK.mix : LINK.multiply, table],
-          KEEP,
-        ]);
+        rows.conjugateTarget = true;
+        kernels.chain(rows, [KEEP, [true, ofRealSignal ? LINK.mix : LINK.multiply, table], KEEP]);
       };
     },
   };
@@ -109,7 +117,7 @@ export function bluestein(site: Site, n: number): Blueprint<JobRun> {
     tableValues: 3 * padded,
     workBytes: 0,
     build(holdings) {
-      const [kernels, tables] = [new OnChip(holdings, padded), new TableKernels(site)];
+      const [kernels, tables] = [new RowKernels(holdings, padded), new TableKernels(site)];
       const [chirp, spectrum] = [holdings.allocate(padded), holdings.allocate(padded)];
       let filled = false;
       return (job) => {

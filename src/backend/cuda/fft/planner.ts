@@ -52,9 +52,10 @@ function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, lib
   if (library === 'cuFFT' || partDType(sourceDType) !== partDType(complexDType(precision))) return undefined;
   if (inner > 1) {
     if (kind !== 'complex') return undefined;
-    if (hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
+    const ring = ringColumns(site, problem, scratchLimit);
+    if (!ring && hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
     if (!hasTwoPassColumns(site, n)) return undefined;
-    const blueprint = ringColumns(site, problem, scratchLimit) ?? twoPassColumns(site, problem, scratchLimit);
+    const blueprint = ring ?? twoPassColumns(site, problem, scratchLimit);
     return recipeOf(site, [n, outer, inner, blueprint.workBytes], blueprint);
   }
   if (kind !== 'complex' && hasKernel('chain', precision, n / 2) && isComplex(sourceDType) === (kind === 'toReal')) {

@@ -1,0 +1,94 @@
+// Launches of kernels/cuda/fft-rows.cuh and fft-chain.cuh.
+import type { Address } from '../../backend.js';
+import type { Precision } from '../../fft.js';
+import type { Stream } from '../stream.js';
+import { hasKernel, loadKernel, twiddleTable } from './on-chip.js';
+import type { Holdings } from './plan.js';
+
+export const LAYOUT = { complex: 0, real: 1, realPairs: 2, halfSpectrum: 3 } as const;
+export const LINK = { keep: 0, multiply: 1, mix: 2 } as const;
+
+/** A `RowsJob`. */
+export interface Rows {
+  target: Address;
+  targetLength: number;
+  source: Address;
+  sourceLength: number;
+  sourceLimit: number;
+  layout: number;
+  count: number;
+  /** In a chain, rows take turns among this many rows of a `multiply` table: a power of two, 1 by default. */
+  tableRows?: number;
+  conjugateSource?: boolean;
+  conjugateTarget: boolean;
+  scale: number;
+}
+
+/** A `ChainLink`. */
+export type ChainLink = readonly [conjugateFirst: boolean, kind: number, table: Address];
+
+export const KEEP: ChainLink = [false, LINK.keep, 0];
+
+/** For rows that change size by less than half in their own memory. */
+export interface Resizing {
+  /** `progressBytes` of workspace. */
+  readonly progress: Address;
+  readonly sourceRowBytes: number;
+  readonly targetRowBytes: number;
+}
+
+/** As `ROW_RADIX` and `ROW_BLOCK_VALUES` in the kernel. */
+function rowBlock(precision: Precision, n: number): { radix: number; rows: number } {
+  const wide = precision === 'single' && n >= 512;
+  return { radix: wide ? 32 : 16, rows: Math.max(1, (wide ? 1024 : 2048) / n) };
+}
+
+export function progressBytes(precision: Precision, n: number, rows: number): number {
+  return 4 * (1 + Math.ceil(rows / rowBlock(precision, n).rows));
+}
+
+/** The row and chain kernels of one length. It holds `n` complex values. */
+export class RowKernels {
+  private readonly stream: Stream;
+  private readonly rowsKernel: number;
+  private readonly chainKernel: number | undefined;
+  private readonly blockRows: number;
+  private readonly threads: number;
+  private readonly twiddles: Address;
+
+  constructor(holdings: Holdings, n: number) {
+    const { site } = holdings;
+    const { radix, rows } = rowBlock(site.precision, n);
+    this.stream = site.stream;
+    this.rowsKernel = loadKernel(site, 'rows', n);
+    this.chainKernel = hasKernel('chain', site.precision, n) ? loadKernel(site, 'chain', n) : undefined;
+    this.blockRows = rows;
+    this.threads = (rows * n) / radix;
+    this.twiddles = holdings.upload(twiddleTable(n, radix));
+  }
+
+  private launch(kernel: number, fields: number[], rows: Rows): void {
+    fields.push(rows.target, rows.targetLength, rows.source, rows.sourceLength, rows.sourceLimit, rows.layout);
+    fields.push(this.twiddles, rows.count, rows.conjugateSource ? 1 : 0, rows.conjugateTarget ? 1 : 0);
+    this.stream.launch(kernel, Math.ceil(rows.count / this.blockRows), this.threads, fields, [rows.scale]);
+  }
+
+  rows(rows: Rows): void {
+    this.launch(this.rowsKernel, [], rows);
+  }
+
+  /** A transform runs between each two links. */
+  chain(rows: Rows, links: readonly ChainLink[], resizing?: Resizing): void {
+    if (resizing) {
+      const counters = 1 + Math.ceil(rows.count / this.blockRows);
+      this.stream.card.call('cuMemsetD8Async', resizing.progress, 0, 4 * counters, this.stream.handle);
+    }
+    const fields = [links.length - 1, rows.tableRows ?? 1];
+    for (let index = 0; index < 3; index++) {
+      const link = links[index] ?? KEEP;
+      fields.push(link[0] ? 1 : 0, link[1], link[2]);
+    }
+    fields.push(resizing?.progress ?? 0, resizing?.sourceRowBytes ?? 0, resizing?.targetRowBytes ?? 0);
+    this.launch(this.chainKernel!, fields, rows);
+  }
+}
