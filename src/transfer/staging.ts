@@ -10,8 +10,8 @@ interface RingSize {
   readonly chunkBytes: number;
 }
 
-/** Larger chunks fall out of a core's cache before the link has taken them. */
-const FULL_RING: RingSize = { lanes: CREW_SIZE, chunkBytes: MiB };
+/** Smaller chunks leave gaps on the link, and larger ones fall out of a core's cache. */
+const FULL_RING: RingSize = { lanes: CREW_SIZE, chunkBytes: 2 * MiB };
 const SMALLEST_CHUNK = 64 * KiB;
 
 function bytesOfRing({ lanes, chunkBytes }: RingSize): number {
