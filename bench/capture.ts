@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { open, recordProgram, type ProgramRecording } from 'pinlane';
-import { median } from '#lib/inspect/bench/statistics.js';
+import { mean, median } from '#lib/inspect/bench/statistics.js';
 import { milliseconds, rate, Scorecard, times } from './harness.js';
 import { mosaic, quantile, readPng } from './record-frames.js';
 
@@ -84,15 +84,20 @@ async function measure(paths: string[], { size, seconds }: Flags, folder: string
   show('swap, recorded', recorded);
 
   const added = median(recorded.finishes) - median(alone.finishes);
+  const addedOnAverage = mean(recorded.finishes) - mean(alone.finishes);
   const readAdds = median(reading.finishes) - median(alone.finishes);
   const hertz = (recorded.starts.length - 1) / (recorded.starts.at(-1)! - recorded.starts[0]!);
   const { bytes, width, height } = files[0]!;
   const card = new Scorecard(['measured']);
   card.add('path', [reason ? `${path}: ${reason}` : path], { text: 'interop', met: path === 'interop' });
   card.add('added to each frame', [milliseconds(added)], { text: 'at most 1 ms', met: added <= 1e-3 });
-  card.add('of that, inside the swap call', [milliseconds(median(recorded.calls) - median(alone.calls))]);
+  card.add('  as a mean', [milliseconds(addedOnAverage)], { text: 'at most 1 ms', met: addedOnAverage <= 1e-3 });
+  card.add('  at the 99th percentile', [milliseconds(quantile(recorded.finishes, 0.99) - median(alone.finishes))]);
+  card.add('  inside the swap call', [milliseconds(median(recorded.calls) - median(alone.calls))]);
   card.add('added by glReadPixels', [milliseconds(readAdds)]);
   card.add('glReadPixels over ours', [times(readAdds / added)], { text: 'at least 5x', met: readAdds >= 5 * added });
+  const onAverage = (mean(reading.finishes) - mean(alone.finishes)) / addedOnAverage;
+  card.add('  as means', [times(onAverage)], { text: 'at least 5x', met: onAverage >= 5 });
   card.add("the program's rate", [`${hertz.toFixed(2)} Hz`], { text: '60 Hz', met: hertz > FPS - 0.5 });
   card.add(`frames of ${seconds} s`, [`${frames} of ${presented}, ${dropped} dropped`], {
     text: 'all',

@@ -8,7 +8,7 @@ import { PREBUILT_SHIM, SHIM_FLAGS, shimSources } from '#lib/record/capture/shim
 const GLIBC = {
   'libc.so.6': {
     'GLIBC_2.2.5': `__cxa_atexit __errno_location calloc clock_gettime close connect free getenv memcpy memset mmap munmap
-      open pthread_mutex_lock pthread_mutex_unlock recv send snprintf socket strchr strcmp strncmp strstr`,
+      open pthread_mutex_lock pthread_mutex_unlock recv send sendmsg snprintf socket strchr strcmp strncmp strstr`,
     'GLIBC_2.3.2': '__register_atfork',
   },
   'libdl.so.2': { 'GLIBC_2.2.5': 'dlerror dlopen dlvsym' },

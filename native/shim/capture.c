@@ -53,7 +53,7 @@ static void leave(void) {
   inside = false;
 }
 
-/** The process, and so a ring on the GPU, stays until the recorder has read all of it. */
+/** The process stays until its last frame has reached the recorder. */
 static void at_exit(void *unused) {
   (void)unused;
   if (!enter()) return;

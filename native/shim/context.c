@@ -55,7 +55,6 @@ bool is_current(const struct context *context) { return current_handle(context->
 /** Our objects can be deleted only while the context is current. Otherwise they go with it. */
 void forget_context(struct context *context) {
   if (reading_context == context) finish_readback();
-  if (context->resource) finish_gpu_copies();
   if (is_current(context)) {
     release_readback(context);
     release_interop(context);

@@ -1,55 +1,32 @@
-// The part of the CUDA driver that the shim uses. The tests hold it against cuda.h and cudaGL.h.
+// The part of the CUDA driver that the shim uses. The tests hold it against cuda.h.
 #pragma once
 #include <stddef.h>
 
-#ifndef CUDA_VERSION
-typedef int CUresult, CUdevice;
-typedef unsigned long long CUdeviceptr;
-typedef void *CUcontext, *CUstream, *CUarray, *CUgraphicsResource;
-typedef void (*CUhostFn)(void *);
-#endif
-
-struct ipc_handle {
-  char reserved[64];
-};
-
-struct copy_2d {
-  size_t srcXInBytes, srcY;
-  unsigned srcMemoryType;
-  const void *srcHost;
-  CUdeviceptr srcDevice;
-  CUarray srcArray;
-  size_t srcPitch, dstXInBytes, dstY;
-  unsigned dstMemoryType;
-  void *dstHost;
-  CUdeviceptr dstDevice;
-  CUarray dstArray;
-  size_t dstPitch, WidthInBytes, Height;
+struct memory_kind {
+  int type, requestedHandleTypes;
+  struct {
+    int type, id;
+  } location;
+  void *unused[2];
 };
 
 #ifndef CUDA_VERSION
-typedef struct ipc_handle CUipcMemHandle;
-typedef struct copy_2d CUDA_MEMCPY2D;
+typedef int CUresult, CUdevice, CUmemAllocationHandleType, CUmemAllocationGranularity_flags;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef struct memory_kind CUmemAllocationProp;
+typedef struct {
+  char bytes[16];
+} CUuuid;
 #endif
 
-enum { MEMORY_DEVICE = 2, MEMORY_ARRAY = 3, REGISTER_READ_ONLY = 1, STREAM_NON_BLOCKING = 1 };
+enum { ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1, HANDLE_FILE_DESCRIPTOR = 1, GRANULARITY_MINIMUM = 0 };
 
-#define DRIVER_CALLS(X)                                                                     \
-  X(cuInit, unsigned)                                                                       \
-  X(cuGetErrorName, CUresult, const char **)                                                \
-  X(cuDeviceGetByPCIBusId, CUdevice *, const char *)                                        \
-  X(cuCtxCreate_v2, CUcontext *, unsigned, CUdevice)                                        \
-  X(cuCtxPushCurrent_v2, CUcontext)                                                         \
-  X(cuCtxPopCurrent_v2, CUcontext *)                                                        \
-  X(cuStreamCreate, CUstream *, unsigned)                                                   \
-  X(cuStreamSynchronize, CUstream)                                                          \
-  X(cuLaunchHostFunc, CUstream, CUhostFn, void *)                                           \
-  X(cuMemAlloc_v2, CUdeviceptr *, size_t)                                                   \
-  X(cuMemFree_v2, CUdeviceptr)                                                              \
-  X(cuIpcGetMemHandle, CUipcMemHandle *, CUdeviceptr)                                       \
-  X(cuMemcpy2DAsync_v2, const CUDA_MEMCPY2D *, CUstream)                                    \
-  X(cuGraphicsGLRegisterImage, CUgraphicsResource *, unsigned, unsigned, unsigned)          \
-  X(cuGraphicsUnregisterResource, CUgraphicsResource)                                       \
-  X(cuGraphicsMapResources, unsigned, CUgraphicsResource *, CUstream)                       \
-  X(cuGraphicsUnmapResources, unsigned, CUgraphicsResource *, CUstream)                     \
-  X(cuGraphicsSubResourceGetMappedArray, CUarray *, CUgraphicsResource, unsigned, unsigned)
+#define DRIVER_CALLS(X)                                                                                                \
+  X(cuInit, unsigned)                                                                                                  \
+  X(cuGetErrorName, CUresult, const char **)                                                                           \
+  X(cuDeviceGetByPCIBusId, CUdevice *, const char *)                                                                   \
+  X(cuDeviceGetUuid, CUuuid *, CUdevice)                                                                               \
+  X(cuMemGetAllocationGranularity, size_t *, const CUmemAllocationProp *, CUmemAllocationGranularity_flags)            \
+  X(cuMemCreate, CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *, unsigned long long)              \
+  X(cuMemExportToShareableHandle, void *, CUmemGenericAllocationHandle, CUmemAllocationHandleType, unsigned long long) \
+  X(cuMemRelease, CUmemGenericAllocationHandle)

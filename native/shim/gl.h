@@ -5,13 +5,14 @@
 
 #define GL_CALLS(X)                                                                         \
   X(const char *, GetString, unsigned)                                                      \
+  X(const char *, GetStringi, unsigned, unsigned)                                           \
+  X(unsigned, GetError, void)                                                               \
+  X(void, Flush, void)                                                                      \
   X(void, GetIntegerv, unsigned, int *)                                                     \
   X(void, GetFloatv, unsigned, float *)                                                     \
   X(unsigned char, IsEnabled, unsigned)                                                     \
   X(void, Enable, unsigned)                                                                 \
   X(void, Disable, unsigned)                                                                \
-  X(void, Enablei, unsigned, unsigned)                                                      \
-  X(void, Disablei, unsigned, unsigned)                                                     \
   X(void, PixelStorei, unsigned, int)                                                       \
   X(void, PixelTransferf, unsigned, float)                                                  \
   X(void, ReadBuffer, unsigned)                                                             \
@@ -22,7 +23,15 @@
   X(void, BufferData, unsigned, ptrdiff_t, const void *, unsigned)                          \
   X(void *, MapBufferRange, unsigned, ptrdiff_t, ptrdiff_t, unsigned)                       \
   X(unsigned char, UnmapBuffer, unsigned)                                                   \
+  X(void, GetBufferParameteriv, unsigned, unsigned, int *)                                  \
+  X(void, CopyBufferSubData, unsigned, unsigned, ptrdiff_t, ptrdiff_t, ptrdiff_t)           \
+  X(void, GetUnsignedBytei_vEXT, unsigned, unsigned, unsigned char *)                       \
+  X(void, CreateMemoryObjectsEXT, int, unsigned *)                                          \
+  X(void, DeleteMemoryObjectsEXT, int, const unsigned *)                                    \
+  X(void, ImportMemoryFdEXT, unsigned, uint64_t, unsigned, int)                             \
+  X(void, BufferStorageMemEXT, unsigned, ptrdiff_t, unsigned, uint64_t)                     \
   X(void *, FenceSync, unsigned, unsigned)                                                  \
+  X(void, WaitSync, void *, unsigned, uint64_t)                                             \
   X(unsigned, ClientWaitSync, void *, unsigned, uint64_t)                                   \
   X(void, DeleteSync, void *)                                                               \
   X(void, GenFramebuffers, int, unsigned *)                                                 \
@@ -31,13 +40,8 @@
   X(void, FramebufferTexture2D, unsigned, unsigned, unsigned, unsigned, int)                \
   X(unsigned, CheckFramebufferStatus, unsigned)                                             \
   X(void, GetFramebufferAttachmentParameteriv, unsigned, unsigned, unsigned, int *)         \
-  X(void, BlitFramebuffer, int, int, int, int, int, int, int, int, unsigned, unsigned)      \
   X(unsigned char, IsTexture, unsigned)                                                     \
-  X(void, GenTextures, int, unsigned *)                                                     \
-  X(void, DeleteTextures, int, const unsigned *)                                            \
   X(void, BindTexture, unsigned, unsigned)                                                  \
-  X(void, TexImage2D, unsigned, int, int, int, int, int, unsigned, unsigned, const void *)  \
-  X(void, TexParameteri, unsigned, unsigned, int)                                           \
   X(void, GetTexLevelParameteriv, unsigned, int, unsigned, int *)
 
 struct gl {
@@ -51,6 +55,7 @@ enum {
   GL_VENDOR = 0x1f00,
   GL_VERSION = 0x1f02,
   GL_EXTENSIONS = 0x1f03,
+  GL_NUM_EXTENSIONS = 0x821d,
   GL_CONTEXT_FLAGS = 0x821e,
   GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT = 1,
   GL_CONTEXT_PROFILE_MASK = 0x9126,
@@ -58,16 +63,13 @@ enum {
 
   GL_FRAMEBUFFER = 0x8d40,
   GL_READ_FRAMEBUFFER = 0x8ca8,
-  GL_DRAW_FRAMEBUFFER = 0x8ca9,
   GL_READ_FRAMEBUFFER_BINDING = 0x8caa,
   GL_DRAW_FRAMEBUFFER_BINDING = 0x8ca6,
   GL_FRAMEBUFFER_COMPLETE = 0x8cd5,
   GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE = 0x8cd0,
-  GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING = 0x8210,
   GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE = 0x8215,
   GL_FRAMEBUFFER_SRGB = 0x8db9,
   GL_COLOR_ATTACHMENT0 = 0x8ce0,
-  GL_COLOR_BUFFER_BIT = 0x4000,
   GL_READ_BUFFER = 0xc02,
   GL_DOUBLEBUFFER = 0xc32,
   GL_FRONT_LEFT = 0x400,
@@ -75,15 +77,13 @@ enum {
   GL_FRONT = 0x404,
   GL_BACK = 0x405,
   GL_ALPHA_BITS = 0xd55,
-  GL_SAMPLE_BUFFERS = 0x80a8,
-  GL_SCISSOR_TEST = 0xc11,
-  GL_RASTERIZER_DISCARD = 0x8c89,
 
   GL_PIXEL_PACK_BUFFER = 0x88eb,
-  GL_PIXEL_UNPACK_BUFFER = 0x88ec,
   GL_PIXEL_PACK_BUFFER_BINDING = 0x88ed,
-  GL_PIXEL_UNPACK_BUFFER_BINDING = 0x88ef,
   GL_STREAM_READ = 0x88e1,
+  GL_BUFFER_SIZE = 0x8764,
+  GL_HANDLE_TYPE_OPAQUE_FD_EXT = 0x9586,
+  GL_DEVICE_UUID_EXT = 0x9597,
   GL_MAP_READ_BIT = 1,
   GL_PACK_ROW_LENGTH = 0xd02,
   GL_PACK_SKIP_ROWS = 0xd03,
@@ -107,14 +107,12 @@ enum {
   GL_TEXTURE_WIDTH = 0x1000,
   GL_TEXTURE_HEIGHT = 0x1001,
   GL_TEXTURE_INTERNAL_FORMAT = 0x1003,
-  GL_TEXTURE_MAG_FILTER = 0x2800,
-  GL_TEXTURE_MIN_FILTER = 0x2801,
-  GL_NEAREST = 0x2600,
   GL_UNSIGNED_BYTE = 0x1401,
   GL_RGB = 0x1907,
   GL_RGBA = 0x1908,
   GL_RGB8 = 0x8051,
   GL_RGBA8 = 0x8058,
-  GL_SRGB = 0x8c40,
   GL_SRGB8_ALPHA8 = 0x8c43,
 };
+
+#define GL_TIMEOUT_IGNORED UINT64_MAX

@@ -1,193 +1,79 @@
-// The path within an NVIDIA GPU: a blit into our own texture, which CUDA copies into a ring that the recorder imports.
+// The path within an NVIDIA GPU: OpenGL imports the ring as a pixel buffer, and reads each frame straight into its slot.
+// No CUDA work runs in the program, since every switch of the card to CUDA and back would hold OpenGL up.
 #include "shim.h"
 
-#include <dlfcn.h>
-
-#include "driver.h"
-
-/** The driver backs an allocation of whole granules with memory of its own, so a handle exposes nothing else. */
-enum { GRANULE_BYTES = 2 << 20 };
-
-static struct {
-#define MEMBER(name, ...) CUresult (*name)(__VA_ARGS__);
-  DRIVER_CALLS(MEMBER)
-} driver;
-
-/** Not the primary context: a program that resets that one, or waits for it, must not meet our work there. */
-static CUcontext own_context;
-static CUstream stream;
-static CUdeviceptr ring;
-static struct message arriving[MAX_SLOTS];
-
-static const char *describe(const char *call, CUresult status) {
-  static char text[128];
-  const char *name = NULL;
-  if (!status) return NULL;
-  driver.cuGetErrorName(status, &name);
-  snprintf(text, sizeof text, "%s failed in the program with %s (%d)", call, name ? name : "an error", status);
-  return text;
+static bool has_extension(const struct context *context, const char *name) {
+  for (int index = gl_integer(context, GL_NUM_EXTENSIONS); index-- > 0;) {
+    if (strcmp(context->gl.GetStringi(GL_EXTENSIONS, index), name) == 0) return true;
+  }
+  return false;
 }
 
-#define TRY(call, ...)                                               \
-  do {                                                               \
-    const char *fault_ = describe(#call, driver.call(__VA_ARGS__));  \
-    if (fault_) return fault_;                                       \
-  } while (0)
-
-static bool enter(void) { return driver.cuCtxPushCurrent_v2(own_context) == 0; }
-
-/** Gives the thread back the context that the program had current, or none. */
-static void leave(void) {
-  CUcontext ours;
-  driver.cuCtxPopCurrent_v2(&ours);
+const char *interop_obstacle(const struct context *context) {
+  const char *vendor = context->gl.GetString(GL_VENDOR);
+  if (!vendor || !strstr(vendor, "NVIDIA")) return "the program does not draw with NVIDIA's driver";
+  if (!has_fences(context)) return "the context is older than OpenGL 3.2 or OpenGL ES 3.0";
+  if (!has_extension(context, "GL_EXT_memory_object_fd")) return "the context has no GL_EXT_memory_object_fd";
+  return NULL;
 }
 
-static const char *start_driver(void) {
-  const char *chosen = getenv("PINLANE_CUDA_LIBRARY");
-  void *library = dlopen(chosen && *chosen ? chosen : "libcuda.so.1", RTLD_LAZY);
-  if (!library) return "the program cannot load libcuda.so.1";
-#define LOAD(name, ...) \
-  if (!(driver.name = (CUresult(*)(__VA_ARGS__))real_dlsym(library, #name))) return "the CUDA driver has no " #name;
-  DRIVER_CALLS(LOAD)
-  CUdevice device;
-  TRY(cuInit, 0);
-  TRY(cuDeviceGetByPCIBusId, &device, recorder.welcome.text);
-  TRY(cuCtxCreate_v2, &own_context, 0, device);
-  CUresult status = driver.cuStreamCreate(&stream, STREAM_NON_BLOCKING);
-  leave();
-  return describe("cuStreamCreate", status);
+static bool is_on_our_card(const struct context *context) {
+  unsigned char card[sizeof gpu_memory.card] = {0};
+  context->gl.GetUnsignedBytei_vEXT(GL_DEVICE_UUID_EXT, 0, card);
+  return memcmp(card, gpu_memory.card, sizeof card) == 0;
 }
 
-static void make_copy_texture(struct context *context, struct shape shape) {
+/** OpenGL takes `file` over. */
+static bool import_as_buffer(struct context *context, int file) {
   const struct gl *gl = &context->gl;
-  int texture = gl_integer(context, GL_TEXTURE_BINDING_2D), buffer = gl_integer(context, GL_PIXEL_UNPACK_BUFFER_BINDING);
-  gl->GenTextures(1, &context->copy_texture);
-  gl->BindTexture(GL_TEXTURE_2D, context->copy_texture);
-  gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-  gl->TexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, shape.width, shape.height, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
-  gl->TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-  gl->TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-  gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer);
-  gl->BindTexture(GL_TEXTURE_2D, texture);
-  gl->GenFramebuffers(1, &context->copy_framebuffer);
-  gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, context->copy_framebuffer);
-  gl->FramebufferTexture2D(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, context->copy_texture, 0);
-  context->copy_width = shape.width;
-  context->copy_height = shape.height;
+  int bytes = 0;
+  gl->CreateMemoryObjectsEXT(1, &context->ring_memory);
+  gl->ImportMemoryFdEXT(context->ring_memory, gpu_memory.bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, file);
+  gl->GenBuffers(1, &context->ring_buffer);
+  unsigned bound = bind_pack_buffer(context, context->ring_buffer);
+  gl->BufferStorageMemEXT(GL_PIXEL_PACK_BUFFER, gpu_memory.bytes, context->ring_memory, 0);
+  gl->GetBufferParameteriv(GL_PIXEL_PACK_BUFFER, GL_BUFFER_SIZE, &bytes);
+  bind_pack_buffer(context, bound);
+  // The errors of a refused import are ours, and the program must not meet them.
+  for (int errors = 0; !bytes && errors < 2; errors++) gl->GetError();
+  return bytes != 0;
 }
 
-/** Registering is slow, so each GL context keeps its texture until the size changes. */
-static const char *share_texture(struct context *context, struct shape shape) {
-  if (context->resource && context->copy_width == shape.width && context->copy_height == shape.height) return NULL;
+const char *share_ring_with(struct context *context) {
+  if (context->ring_buffer && context->ring_generation == gpu_memory.generation) return NULL;
   release_interop(context);
-  make_copy_texture(context, shape);
-  if (context->gl.CheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
-    return "OpenGL cannot make a texture of the frame's size";
-  }
-  CUgraphicsResource resource;
-  TRY(cuCtxPushCurrent_v2, own_context);
-  CUresult status = driver.cuGraphicsGLRegisterImage(&resource, context->copy_texture, GL_TEXTURE_2D, REGISTER_READ_ONLY);
-  leave();
-  if (!status) context->resource = resource;
-  return describe("cuGraphicsGLRegisterImage", status);
-}
-
-static const char *export_ring(size_t bytes, char handle[64]) {
-  CUdeviceptr address;
-  CUipcMemHandle exported;
-  TRY(cuMemAlloc_v2, &address, (bytes + GRANULE_BYTES - 1) / GRANULE_BYTES * GRANULE_BYTES);
-  TRY(cuIpcGetMemHandle, &exported, ring = address);
-  memcpy(handle, &exported, sizeof exported);
+  const char *fault = interop_obstacle(context);
+  if (fault) return fault;
+  if (!is_on_our_card(context)) return "the program draws on another card than the recorder's";
+  int file;
+  if ((fault = export_gpu_memory(&file))) return fault;
+  if (!import_as_buffer(context, file)) return "OpenGL cannot import CUDA's memory";
+  context->ring_generation = gpu_memory.generation;
   return NULL;
 }
 
-const char *allocate_on_gpu(const struct source *source, size_t bytes, char handle[64]) {
-  const char *fault = stream ? NULL : start_driver();
-  if (!fault) fault = share_texture(source->context, source->shape);
-  if (fault) return fault;
-  TRY(cuCtxPushCurrent_v2, own_context);
-  fault = export_ring(bytes, handle);
-  leave();
-  return fault;
-}
-
-static void set_scissor_test(const struct context *context, bool on) {
+void copy_on_gpu(const struct source *source, unsigned slots, struct message *frame) {
+  static unsigned char stamps[MAX_SLOTS];
+  const struct context *context = source->context;
   const struct gl *gl = &context->gl;
-  // Where there are several viewports, the plain calls would change the test of them all.
-  if (!context->es && context->version >= 41) (on ? gl->Enablei : gl->Disablei)(GL_SCISSOR_TEST, 0);
-  else (on ? gl->Enable : gl->Disable)(GL_SCISSOR_TEST);
-}
+  size_t bytes = frame_bytes(source->shape);
+  frame->stamp = stamps[frame->slot] = stamps[frame->slot] % (STAMPS - 1) + 1;
 
-static void blit(const struct context *context, int width, int height) {
-  const struct gl *gl = &context->gl;
-  bool scissors = gl->IsEnabled(GL_SCISSOR_TEST), discards = gl->IsEnabled(GL_RASTERIZER_DISCARD);
-  if (scissors) set_scissor_test(context, false);
-  if (discards) gl->Disable(GL_RASTERIZER_DISCARD);
-  gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, context->copy_framebuffer);
-  gl->BlitFramebuffer(0, 0, width, height, 0, 0, width, height, GL_COLOR_BUFFER_BIT, GL_NEAREST);
-  gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
-  if (discards) gl->Enable(GL_RASTERIZER_DISCARD);
-  if (scissors) set_scissor_test(context, true);
-}
-
-static const char *copy_mapped(CUgraphicsResource resource, struct shape shape, unsigned slot) {
-  size_t row_bytes = (size_t)4 * shape.width;
-  CUDA_MEMCPY2D copy = {.srcMemoryType = MEMORY_ARRAY, .dstMemoryType = MEMORY_DEVICE, .dstPitch = row_bytes,
-                        .dstDevice = ring + slot * frame_bytes(shape), .WidthInBytes = row_bytes, .Height = shape.height};
-  TRY(cuGraphicsSubResourceGetMappedArray, &copy.srcArray, resource, 0, 0);
-  TRY(cuMemcpy2DAsync_v2, &copy, stream);
-  return NULL;
-}
-
-/** Runs on a thread of the driver's, so that the program never waits for the GPU. */
-static void announce(void *frame) { tell(frame); }
-
-static const char *queue_copy(const struct source *source, const struct message *frame) {
-  // Mapping puts the copy after the blit, and unmapping puts the next blit after the copy.
-  CUgraphicsResource resource = source->context->resource;
-  TRY(cuGraphicsMapResources, 1, &resource, stream);
-  const char *fault = copy_mapped(resource, source->shape, frame->slot);
-  TRY(cuGraphicsUnmapResources, 1, &resource, stream);
-  if (fault) return fault;
-  arriving[frame->slot] = *frame;
-  TRY(cuLaunchHostFunc, stream, announce, &arriving[frame->slot]);
-  return NULL;
-}
-
-const char *copy_on_gpu(const struct source *source, const struct message *frame) {
-  const char *fault = share_texture(source->context, source->shape);
-  if (fault) return fault;
-  blit(source->context, source->shape.width, source->shape.height);
-  TRY(cuCtxPushCurrent_v2, own_context);
-  fault = queue_copy(source, frame);
-  leave();
-  return fault;
-}
-
-void finish_gpu_copies(void) {
-  if (!ring || !enter()) return;
-  driver.cuStreamSynchronize(stream);
-  leave();
-}
-
-void free_on_gpu(void) {
-  if (ring && enter()) {
-    driver.cuMemFree_v2(ring);
-    leave();
-  }
-  ring = 0;
+  unsigned bound = bind_pack_buffer(context, context->ring_buffer);
+  read_plainly(source, (void *)(frame->slot * bytes));
+  // The card waits here, and the program does not: the stamp must land after the last pixel.
+  void *fence = gl->FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  gl->WaitSync(fence, 0, GL_TIMEOUT_IGNORED);
+  gl->DeleteSync(fence);
+  gl->CopyBufferSubData(GL_PIXEL_PACK_BUFFER, GL_PIXEL_PACK_BUFFER, slots * bytes + offsetof(struct ring_tail, numbers[frame->stamp]),
+                        slots * bytes + offsetof(struct ring_tail, stamps[frame->slot]), sizeof(uint32_t));
+  bind_pack_buffer(context, bound);
+  gl->Flush();
+  tell(frame);
 }
 
 void release_interop(struct context *context) {
-  if (context->resource && enter()) {
-    driver.cuStreamSynchronize(stream);
-    driver.cuGraphicsUnregisterResource(context->resource);
-    leave();
-  }
-  if (context->copy_texture) {
-    context->gl.DeleteFramebuffers(1, &context->copy_framebuffer);
-    context->gl.DeleteTextures(1, &context->copy_texture);
-  }
-  context->resource = NULL;
-  context->copy_texture = context->copy_framebuffer = 0;
+  if (context->ring_buffer) context->gl.DeleteBuffers(1, &context->ring_buffer);
+  if (context->ring_memory) context->gl.DeleteMemoryObjectsEXT(1, &context->ring_memory);
+  context->ring_buffer = context->ring_memory = 0;
 }

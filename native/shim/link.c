@@ -8,6 +8,7 @@
 
 struct link recorder;
 static int channel = -1;
+static struct sockaddr_un address = {.sun_family = AF_UNIX};
 
 void disconnect(void) {
   if (channel >= 0) close(channel);
@@ -34,7 +35,6 @@ static bool receive(struct message *message, bool wait) {
 }
 
 void connect_to_recorder(void) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
   const char *path = getenv("PINLANE_CAPTURE_SOCKET");
   recorder.state = OVER;
   if (!path) return;
@@ -43,6 +43,22 @@ void connect_to_recorder(void) {
   if (channel >= 0 && connect(channel, (struct sockaddr *)&address, sizeof address) == 0) recorder.state = LINKED;
   if (receive(&recorder.welcome, true) && recorder.welcome.kind != WELCOME) recorder.state = UNLINKED;
   if (recorder.state != LINKED) disconnect();
+}
+
+// Node cannot take a descriptor from its own sockets, so the recorder has a second one beside the first.
+bool hand_over(int file) {
+  struct sockaddr_un mailbox = {.sun_family = AF_UNIX};
+  snprintf(mailbox.sun_path, sizeof mailbox.sun_path, "%.104s.fd", address.sun_path);
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof file)] = {0};
+  struct msghdr letter = {.msg_name = &mailbox, .msg_namelen = sizeof mailbox, .msg_control = control, .msg_controllen = sizeof control};
+  struct cmsghdr *rights = CMSG_FIRSTHDR(&letter);
+  *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  memcpy(CMSG_DATA(rights), &file, sizeof file);
+  int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  bool sent = sender >= 0 && sendmsg(sender, &letter, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
+  if (sender >= 0) close(sender);
+  close(file);
+  return sent;
 }
 
 bool ask(struct message *message) {

@@ -1,47 +1,11 @@
 // The path through the host: into a pixel buffer without waiting, and from there into shared memory once it is full.
 #include "shim.h"
 
-static const unsigned PACKING[] = {GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS};
-static const struct {
-  unsigned name;
-  float neutral;
-} TRANSFER[] = {{GL_RED_SCALE, 1}, {GL_GREEN_SCALE, 1}, {GL_BLUE_SCALE, 1}, {GL_ALPHA_SCALE, 1}, {GL_RED_BIAS, 0},
-                {GL_GREEN_BIAS, 0}, {GL_BLUE_BIAS, 0},  {GL_ALPHA_BIAS, 0}, {GL_MAP_COLOR, 0}};
-
 struct context *_Atomic reading_context;
 static struct {
   void *target;
   struct message frame;
 } pending;
-
-/** Returns the buffer that was bound. */
-static unsigned bind_pack_buffer(const struct context *context, unsigned buffer) {
-  if (context->version < (context->es ? 30 : 21)) return 0;
-  unsigned bound = gl_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
-  context->gl.BindBuffer(GL_PIXEL_PACK_BUFFER, buffer);
-  return bound;
-}
-
-/** glReadPixels, with none of the program's settings for it. */
-static void read_plainly(const struct source *source, void *target) {
-  const struct context *context = source->context;
-  const struct gl *gl = &context->gl;
-  size_t packings = context->es && context->version < 30 ? 1 : COUNT(PACKING);
-  size_t transfers = context->fixed_function ? COUNT(TRANSFER) : 0;
-  int packing[COUNT(PACKING)];
-  float transfer[COUNT(TRANSFER)];
-  for (size_t index = 0; index < packings; index++) {
-    packing[index] = gl_integer(context, PACKING[index]);
-    gl->PixelStorei(PACKING[index], PACKING[index] == GL_PACK_ALIGNMENT ? 4 : 0);
-  }
-  for (size_t index = 0; index < transfers; index++) {
-    gl->GetFloatv(TRANSFER[index].name, &transfer[index]);
-    gl->PixelTransferf(TRANSFER[index].name, TRANSFER[index].neutral);
-  }
-  gl->ReadPixels(0, 0, source->shape.width, source->shape.height, GL_RGBA, GL_UNSIGNED_BYTE, target);
-  for (size_t index = 0; index < transfers; index++) gl->PixelTransferf(TRANSFER[index].name, transfer[index]);
-  for (size_t index = 0; index < packings; index++) gl->PixelStorei(PACKING[index], packing[index]);
-}
 
 static void read_at_once(const struct source *source, void *target, const struct message *frame) {
   unsigned bound = bind_pack_buffer(source->context, 0);
@@ -58,7 +22,7 @@ static void delete_fence(struct context *context) {
 void start_readback(const struct source *source, void *target, const struct message *frame) {
   struct context *context = source->context;
   const struct gl *gl = &context->gl;
-  if (context->version < (context->es ? 30 : 32)) {
+  if (!has_fences(context)) {
     read_at_once(source, target, frame);
     return;
   }

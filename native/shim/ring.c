@@ -34,22 +34,26 @@ static unsigned take_dropped(void) {
   return dropped;
 }
 
+static const char *set_up_gpu_ring(const struct source *source, double seconds) {
+  struct message offer = ring_message(source->shape, seconds);
+  int file;
+  const char *fault = allocate_on_gpu(offer.slot * frame_bytes(source->shape) + sizeof(struct ring_tail));
+  if (!fault) fault = share_ring_with(source->context);
+  if (!fault) fault = export_gpu_memory(&file);
+  if (fault) return fault;
+  offer.flags |= ON_GPU;
+  offer.bytes = gpu_memory.bytes;
+  return hand_over(file) && ask(&offer) ? NULL : "the recorder cannot import the program's GPU memory";
+}
+
 /** Returns why there can be no ring on the GPU, or null when there is one. */
 static const char *offer_gpu_ring(const struct source *source, double seconds) {
-  const char *vendor = source->context->gl.GetString(GL_VENDOR);
-  if (!recorder.welcome.text[0]) return "the recorder runs on the CPU";
-  if (!vendor || !strstr(vendor, "NVIDIA")) return "the program does not draw with NVIDIA's driver";
-  if (source->context->version < 30) return "the context is older than OpenGL 3.0 or OpenGL ES 3.0";
-  if (!source->shape.blits) return "OpenGL ES cannot copy a multisampled or sRGB picture as it is";
-  if (gpu_fault) return gpu_fault;
-
-  struct message offer = ring_message(source->shape, seconds);
-  offer.flags |= ON_GPU;
-  gpu_fault = allocate_on_gpu(source, offer.slot * frame_bytes(source->shape), offer.handle);
-  if (!gpu_fault && !ask(&offer)) gpu_fault = "the recorder cannot import the program's GPU memory";
+  const char *obstacle = recorder.welcome.text[0] ? interop_obstacle(source->context) : "the recorder runs on the CPU";
+  if (obstacle) return obstacle;
+  if (!gpu_fault) gpu_fault = set_up_gpu_ring(source, seconds);
   if (!gpu_fault) return NULL;
-  free_on_gpu();
   release_interop(source->context);
+  free_on_gpu();
   return gpu_fault;
 }
 
@@ -69,7 +73,6 @@ static bool map_shared_ring(struct shape shape, double seconds, const char *reas
 void retire_ring(void) {
   if (!ring.slots) return;
   finish_readback();
-  finish_gpu_copies();
   ask(&(struct message){.kind = RETIRE, .dropped = take_dropped()});
   recorder.busy_slots = 0;
 }
@@ -85,8 +88,9 @@ void free_ring(void) {
 bool prepare_ring(const struct source *source, double seconds) {
   struct shape old = ring.shape, shape = source->shape;
   bool same = old.width == shape.width && old.height == shape.height && old.alpha == shape.alpha;
-  if (ring.slots && same && (ring.shared || shape.blits)) return true;
+  if (ring.slots && same && (ring.shared || !(gpu_fault = share_ring_with(source->context)))) return true;
   free_ring();
+  release_interop(source->context);
   const char *reason = offer_gpu_ring(source, seconds);
   if (reason && !map_shared_ring(shape, seconds, reason)) {
     recorder.state = OVER;
@@ -105,15 +109,7 @@ bool put_frame(const struct source *source, double seconds) {
     return false;
   }
   struct message frame = {.kind = FRAME, .slot = slot, .dropped = take_dropped(), .seconds = seconds};
-  if (ring.shared) {
-    start_readback(source, ring.shared + slot * frame_bytes(ring.shape), &frame);
-    return true;
-  }
-  gpu_fault = copy_on_gpu(source, &frame);
-  if (!gpu_fault) return true;
-  // This same frame goes by the other path.
-  recorder.dropped += frame.dropped;
-  free_ring();
-  release_interop(source->context);
-  return prepare_ring(source, seconds) && put_frame(source, seconds);
+  if (ring.shared) start_readback(source, ring.shared + slot * frame_bytes(ring.shape), &frame);
+  else copy_on_gpu(source, ring.slots, &frame);
+  return true;
 }

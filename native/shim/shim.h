@@ -1,5 +1,5 @@
 // What the parts of the capture shim share. From capture.c down, everything runs under that file's lock.
-// The shim never reads GL's error flag, and makes only calls that are valid in the context at hand.
+// The shim makes only calls that are valid in the context at hand, so GL's error flag stays the program's.
 #pragma once
 #define _GNU_SOURCE
 #include <stdbool.h>
@@ -58,10 +58,10 @@ struct context {
   int version;
   bool es, fixed_function, has_framebuffers;
   /** Our objects in it, each made at first need. */
-  unsigned texture_reader, pack_buffer, copy_texture, copy_framebuffer;
+  unsigned texture_reader, pack_buffer, ring_memory, ring_buffer;
   size_t pack_bytes;
-  int copy_width, copy_height;
-  void *fence, *resource;
+  unsigned ring_generation;
+  void *fence;
   struct context *next;
 };
 extern struct context *contexts;
@@ -70,13 +70,12 @@ struct context *current_context(enum api api);
 bool is_current(const struct context *context);
 void forget_context(struct context *context);
 int gl_integer(const struct context *context, unsigned name);
+static inline bool has_fences(const struct context *context) { return context->version >= (context->es ? 30 : 32); }
 
 // source.c
 struct shape {
   int width, height;
   bool alpha;
-  /** Whether a blit to RGBA8 is allowed, and keeps the values. */
-  bool blits;
 };
 /** A picture that is bound for reading, and the program's state that this has displaced. */
 struct source {
@@ -90,6 +89,10 @@ void open_window(struct source *source, struct context *context, int width, int 
 /** Returns why the texture cannot be read, or null when it is open. */
 const char *open_texture(struct source *source, struct context *context, unsigned texture);
 void close_source(const struct source *source);
+/** Returns the buffer that was bound. */
+unsigned bind_pack_buffer(const struct context *context, unsigned buffer);
+/** glReadPixels, with none of the program's settings for it. */
+void read_plainly(const struct source *source, void *target);
 static inline size_t frame_bytes(struct shape shape) { return (size_t)4 * shape.width * shape.height; }
 
 // link.c
@@ -106,6 +109,8 @@ void connect_to_recorder(void);
 void disconnect(void);
 /** The one call that needs no lock. */
 void tell(const struct message *message);
+/** Passes a file descriptor to the recorder, and closes it. */
+bool hand_over(int file);
 /** Sends `message`, and replaces it with the answer. True when that is ACCEPT. */
 bool ask(struct message *message);
 /** The lowest free slot, or -1 when the frame is to be dropped or the recorder has gone. */
@@ -130,12 +135,25 @@ bool readback_is_ready(void);
 void finish_readback(void);
 void release_readback(struct context *context);
 
-// interop.c
-enum { MAX_SLOTS = 6 };
-// Each of these returns why it failed, or null.
-const char *allocate_on_gpu(const struct source *source, size_t bytes, char handle[64]);
-/** Queues a copy of the open source to the frame's slot. `frame` is sent when it has arrived. */
-const char *copy_on_gpu(const struct source *source, const struct message *frame);
-void finish_gpu_copies(void);
+// gpu-memory.c. Here and below, a returned text says why the call failed, and null that it did not.
+extern struct gpu_memory {
+  /** 0 while there is none. */
+  size_t bytes;
+  /** Counts allocations. */
+  unsigned generation;
+  unsigned char card[16];
+} gpu_memory;
+/** On the recorder's card. */
+const char *allocate_on_gpu(size_t bytes);
+/** Opens a new file descriptor for it. */
+const char *export_gpu_memory(int *file);
+/** The memory itself stays until OpenGL and the recorder have let go of it too. */
 void free_on_gpu(void);
+
+// interop.c
+const char *interop_obstacle(const struct context *context);
+/** Gives the current context the memory as a buffer, unless it has that. */
+const char *share_ring_with(struct context *context);
+/** Queues a read of the open source into the frame's slot, and sends `frame`. */
+void copy_on_gpu(const struct source *source, unsigned slots, struct message *frame);
 void release_interop(struct context *context);

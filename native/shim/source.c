@@ -1,5 +1,12 @@
-// Binds a window or a texture for reading, and puts the program's bindings back afterwards.
+// Binds a window or a texture, reads it, and puts the program's state back afterwards.
 #include "shim.h"
+
+static const unsigned PACKING[] = {GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS};
+static const struct {
+  unsigned name;
+  float neutral;
+} TRANSFER[] = {{GL_RED_SCALE, 1}, {GL_GREEN_SCALE, 1}, {GL_BLUE_SCALE, 1}, {GL_ALPHA_SCALE, 1}, {GL_RED_BIAS, 0},
+                {GL_GREEN_BIAS, 0}, {GL_BLUE_BIAS, 0},  {GL_ALPHA_BIAS, 0}, {GL_MAP_COLOR, 0}};
 
 static bool has_read_binding(const struct context *context) {
   return context->has_framebuffers && (!context->es || context->version >= 30);
@@ -28,14 +35,6 @@ static bool window_has_alpha(const struct context *context) {
   return true;
 }
 
-/** OpenGL ES resolves samples only into the very same format, and always decodes sRGB. */
-static bool window_blits(const struct context *context) {
-  if (context->version < 30) return false;
-  if (!context->es) return true;
-  if (gl_integer(context, GL_SAMPLE_BUFFERS) > 0) return false;
-  return window_parameter(context, GL_BACK, GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) != GL_SRGB;
-}
-
 static void read_from_back(struct source *source) {
   const struct context *context = source->context;
   if (context->es && context->version < 30) return;
@@ -46,12 +45,12 @@ static void read_from_back(struct source *source) {
   if (source->moved_read_buffer) context->gl.ReadBuffer(wanted);
 }
 
-// Both glReadPixels and a blit resolve a multisampled window by themselves.
+// glReadPixels resolves a multisampled window by itself.
 void open_window(struct source *source, struct context *context, int width, int height) {
   save_state(source, context);
   if (context->has_framebuffers) context->gl.BindFramebuffer(GL_FRAMEBUFFER, 0);
   read_from_back(source);
-  source->shape = (struct shape){width, height, window_has_alpha(context), window_blits(context)};
+  source->shape = (struct shape){width, height, window_has_alpha(context)};
 }
 
 static const char *measure_texture(const struct context *context, unsigned texture, struct shape *shape) {
@@ -67,7 +66,6 @@ static const char *measure_texture(const struct context *context, unsigned textu
   gl->GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_INTERNAL_FORMAT, &format);
   gl->BindTexture(GL_TEXTURE_2D, bound);
   shape->alpha = format == GL_RGBA8 || format == GL_RGBA || format == GL_SRGB8_ALPHA8;
-  shape->blits = !context->es || format != GL_SRGB8_ALPHA8;
   if (shape->alpha || format == GL_RGB8 || format == GL_RGB) return NULL;
   return "pinlane_frame takes a GL_RGBA8, GL_SRGB8_ALPHA8 or GL_RGB8 texture. Blit the picture into one first";
 }
@@ -97,4 +95,31 @@ void close_source(const struct source *source) {
   if (source->srgb) gl->Enable(GL_FRAMEBUFFER_SRGB);
   if (context->has_framebuffers) gl->BindFramebuffer(GL_FRAMEBUFFER, source->draw_framebuffer);
   if (has_read_binding(context)) gl->BindFramebuffer(GL_READ_FRAMEBUFFER, source->read_framebuffer);
+}
+
+unsigned bind_pack_buffer(const struct context *context, unsigned buffer) {
+  if (context->version < (context->es ? 30 : 21)) return 0;
+  unsigned bound = gl_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
+  context->gl.BindBuffer(GL_PIXEL_PACK_BUFFER, buffer);
+  return bound;
+}
+
+void read_plainly(const struct source *source, void *target) {
+  const struct context *context = source->context;
+  const struct gl *gl = &context->gl;
+  size_t packings = context->es && context->version < 30 ? 1 : COUNT(PACKING);
+  size_t transfers = context->fixed_function ? COUNT(TRANSFER) : 0;
+  int packing[COUNT(PACKING)];
+  float transfer[COUNT(TRANSFER)];
+  for (size_t index = 0; index < packings; index++) {
+    packing[index] = gl_integer(context, PACKING[index]);
+    gl->PixelStorei(PACKING[index], PACKING[index] == GL_PACK_ALIGNMENT ? 4 : 0);
+  }
+  for (size_t index = 0; index < transfers; index++) {
+    gl->GetFloatv(TRANSFER[index].name, &transfer[index]);
+    gl->PixelTransferf(TRANSFER[index].name, TRANSFER[index].neutral);
+  }
+  gl->ReadPixels(0, 0, source->shape.width, source->shape.height, GL_RGBA, GL_UNSIGNED_BYTE, target);
+  for (size_t index = 0; index < transfers; index++) gl->PixelTransferf(TRANSFER[index].name, transfer[index]);
+  for (size_t index = 0; index < packings; index++) gl->PixelStorei(PACKING[index], packing[index]);
 }

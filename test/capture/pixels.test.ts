@@ -27,6 +27,7 @@ const PROGRAMS = {
   'a core profile': { profile: CORE },
   'a core profile with no alpha and with samples': { profile: CORE, alpha: 0, samples: 4 },
   'OpenGL ES': { profile: ES },
+  'OpenGL ES with samples': { profile: ES, samples: 4 },
 };
 
 onEveryBackend('recording a program', ({ id, double, open }) => {
@@ -36,13 +37,11 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
     if (!double) return more;
     const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
     exporter ??= compile('test/capture/programs/exporter.c', '-shared', '-fPIC', '-isystem', headers);
-    return { force_gl_vendor: 'NVIDIA', PINLANE_CUDA_LIBRARY: exporter, ...more };
+    return { force_gl_vendor: 'NVIDIA', PINLANE_CUDA_LIBRARY: exporter, LD_PRELOAD: exporter, ...more };
   }
   const expected = id === 'cpu' ? ['readback', 'the recorder runs on the CPU'] : ['interop', null];
 
   for (const [name, settings] of Object.entries(PROGRAMS)) {
-    // The stand-in reads textures through the compatibility profile.
-    if (double && settings.profile) continue;
     test(`${name}: every frame, bit for bit`, options, async () => {
       const { path, reason } = await recordPainter(await open(), settings, environment());
       assert.deepEqual([path, reason], expected);
@@ -97,23 +96,37 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
     });
   } else if (!double) {
     test('3840x2160', options, async () => {
-      const { path, reason } = await recordPainter(await open(), { width: 3840, height: 2160, cell: 250, frames: 2 });
+      const { path, reason } = await recordPainter(await open(), { width: 3840, height: 2160, cell: 250, frames: 8 });
       assert.deepEqual([path, reason], expected);
     });
   } else {
     test('when any step of the GPU path fails, frames are read back, and none is lost', options, async () => {
       const device = await open();
-      const atStart = ['cuInit', 'cuCtxCreate_v2', 'cuStreamCreate', 'cuGraphicsGLRegisterImage', 'cuIpcGetMemHandle'];
-      const later = ['cuGraphicsMapResources', 'cuMemcpy2DAsync_v2', 'cuGraphicsUnmapResources', 'cuLaunchHostFunc'];
-      for (const failing of [...atStart.map((call) => `${call} 1`), ...later.map((call) => `${call} 3`)]) {
-        const { path, reason } = await recordPainter(device, { frames: 4 }, environment({ EXPORTER_FAIL: failing }));
+      const reasonFor = async (failing) => {
+        const recording = await recordPainter(device, { renew: 5 }, environment({ EXPORTER_FAIL: failing }));
+        assert.equal(recording.path, 'readback');
+        return recording.reason;
+      };
+      const first = [
+        'cuInit',
+        'cuDeviceGetByPCIBusId',
+        'cuDeviceGetUuid',
+        'cuMemGetAllocationGranularity',
+        'cuMemCreate',
+      ];
+      // For the first context, for the recorder, and for the second context.
+      const exports = [1, 2, 3].map((count) => `cuMemExportToShareableHandle ${count}`);
+      for (const failing of [...first.map((call) => `${call} 1`), ...exports]) {
         const call = failing.split(' ')[0];
-        assert.deepEqual([path, reason], ['readback', `${call} failed in the program with CUDA_ERROR_UNKNOWN (999)`]);
+        assert.equal(await reasonFor(failing), `${call} failed in the program with CUDA_ERROR_UNKNOWN (999)`);
       }
-      double.failCall('cuIpcOpenMemHandle', 0, 205);
-      assert.match((await recordPainter(device, {}, environment())).reason, /cannot import.*cuIpcOpenMemHandle.*205/);
+      assert.match(await reasonFor('glGetUnsignedBytei_vEXT 2'), /draws on another card/);
+      assert.match(await reasonFor('glBufferStorageMemEXT 1'), /OpenGL cannot import/);
+      double.failCall('cuMemImportFromShareableHandle', 0, 205);
+      assert.match(await reasonFor(''), /recorder cannot import.*cuMemImportFromShareableHandle.*205/);
       assert.match((await recordPainter(device)).reason, /does not draw with NVIDIA/);
-      assert.match((await recordPainter(device, { profile: ES, samples: 4 }, environment())).reason, /multisampled/);
+      const lacking = environment({ MESA_EXTENSION_OVERRIDE: '-GL_EXT_memory_object_fd' });
+      assert.match((await recordPainter(device, {}, lacking)).reason, /no GL_EXT_memory_object_fd/);
     });
   }
 });

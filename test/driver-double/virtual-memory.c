@@ -10,6 +10,8 @@
 struct backing {
   int holders;
   struct context *context;
+  /** The file of another process's memory, which takes none of ours; else 0. */
+  int imported;
   size_t offset, bytes;
   uint8_t junked[];
 };
@@ -28,12 +30,22 @@ static void *map_nothing(uintptr_t address, size_t bytes, int flags) {
 
 static void let_go(struct backing *backing) {
   if (--backing->holders) return;
-  fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, backing->offset, backing->bytes);
-  backing->context->used -= backing->bytes;
+  if (backing->imported) {
+    close(backing->imported);
+  } else {
+    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, backing->offset, backing->bytes);
+    backing->context->used -= backing->bytes;
+  }
   free(backing);
 }
 
 static void finish_physical(void *self) { let_go(((struct physical *)self)->backing); }
+
+static CUmemGenericAllocationHandle create_handle(struct backing *backing) {
+  struct physical *physical = create_object(PHYSICAL, sizeof *physical, backing->context, finish_physical);
+  physical->backing = backing;
+  return (uintptr_t)handle_of(physical);
+}
 
 static void finish_mapping(void *self) {
   struct region *mapping = self;
@@ -126,9 +138,20 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes, const C
   *backing = (struct backing){.holders = 1, .context = context, .offset = file_bytes, .bytes = bytes};
   file_bytes += bytes;
   context->used += bytes;
-  struct physical *physical = create_object(PHYSICAL, sizeof *physical, context, finish_physical);
-  physical->backing = backing;
-  *handle = (uintptr_t)handle_of(physical);
+  *handle = create_handle(backing);
+  return CUDA_SUCCESS;
+}
+
+/** The descriptor is that of an ordinary file, which a stand-in for the exporter makes. */
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type) {
+  ENTER(NEEDS_CONTEXT);
+  TRY(check_support());
+  off_t bytes = lseek((intptr_t)shared, 0, SEEK_END);
+  REQUIRE(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && bytes > 0 && bytes % GRANULARITY == 0);
+  struct backing *backing = calloc(1, sizeof *backing + bytes / JUNK_PIECE);
+  *backing = (struct backing){.holders = 1, .context = current, .imported = fcntl((intptr_t)shared, F_DUPFD_CLOEXEC, 1), .bytes = bytes};
+  memset(backing->junked, true, bytes / JUNK_PIECE);
+  *handle = create_handle(backing);
   return CUDA_SUCCESS;
 }
 
@@ -148,7 +171,7 @@ CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGeneric
   REQUIRE(reservation && bytes <= reservation->end - address && !first_region_in(address, bytes));
   struct backing *backing = physical->backing;
   if (offset || bytes != backing->bytes) return refuse(CUDA_ERROR_NOT_SUPPORTED, "a handle can only be mapped whole");
-  void *pages = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, backing->offset);
+  void *pages = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, backing->imported ?: file, backing->offset);
   if (pages == MAP_FAILED) return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%m");
   struct region *mapping = create_region(MAPPING, backing->context, address, bytes, finish_mapping);
   mapping->backing = backing;

@@ -25,6 +25,7 @@ const SIGNATURES = {
   cuMemAddressReserve: 'void *, size_t, size_t, uint64_t, uint64_t',
   cuMemAddressFree: 'uint64_t, size_t',
   cuMemCreate: 'void *, size_t, void *, uint64_t',
+  cuMemImportFromShareableHandle: 'void *, uintptr_t, int',
   cuMemRelease: 'uint64_t',
   cuMemMap: 'uint64_t, size_t, size_t, uint64_t, uint64_t',
   cuMemUnmap: 'uint64_t, size_t',

@@ -1,46 +1,47 @@
 // Device memory that another process owns.
-import koffi from 'koffi';
 import type { Address, Backend } from '../backend.js';
 import { CudaBackend } from './backend.js';
-import { STATUS } from './driver.js';
+import type { Card } from './card.js';
+import { accessFor } from './memory.js';
 
 export interface ImportedMemory {
   readonly address: Address;
-  /** Call it when no queued work uses the memory, and before its owner frees it. */
+  /** Call it when no queued work uses the memory. Until then it stays, even if its owner ends. */
   close(): void;
 }
 
 export interface MemoryImporter {
   /** Names the card to a process that may number its cards otherwise. */
   readonly busId: string;
-  /** `handle` is the 64 bytes of a `CUipcMemHandle`. */
-  import(handle: Uint8Array): ImportedMemory;
+  /** `file` is a descriptor of an exported allocation of `bytes`. It stays the caller's. */
+  import(file: number, bytes: number): ImportedMemory;
 }
 
-const LAZY_ENABLE_PEER_ACCESS = 1;
+const HANDLE_FILE_DESCRIPTOR = 1;
+
+function importMemory(card: Card, file: number, bytes: number): ImportedMemory {
+  const undo: (() => void)[] = [];
+  function close(): void {
+    for (const step of undo.splice(0).reverse()) step();
+  }
+  const handle = card.read('cuMemImportFromShareableHandle', file, HANDLE_FILE_DESCRIPTOR);
+  undo.push(() => card.undo('cuMemRelease', handle));
+  try {
+    const address = card.read('cuMemAddressReserve', bytes, 0, 0, 0);
+    undo.push(() => card.undo('cuMemAddressFree', address, bytes));
+    card.call('cuMemMap', address, bytes, 0, handle, 0);
+    undo.push(() => card.undo('cuMemUnmap', address, bytes));
+    card.call('cuMemSetAccess', address, bytes, accessFor(card), 1);
+    return { address, close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
 
 /** Undefined for a back end that is not a GPU. */
 export function memoryImporter(backend: Backend): MemoryImporter | undefined {
   if (!(backend instanceof CudaBackend)) return undefined;
   const { card } = backend;
-  const library = card.driver.library.handle;
-  return {
-    busId: card.busId,
-    import(handle) {
-      // The handle goes by value.
-      const handleType = koffi.struct({ reserved: koffi.array('uint8_t', handle.length) });
-      const openHandle = library.func('cuIpcOpenMemHandle_v2', 'int', ['void *', handleType, 'uint']);
-      const closeHandle = library.func('int cuIpcCloseMemHandle(uint64_t)');
-      const result = new BigUint64Array(new ArrayBuffer(8));
-      card.enter();
-      const status = openHandle(result, { reserved: [...handle] }, LAZY_ENABLE_PEER_ACCESS) as number;
-      if (status !== STATUS.success) throw card.error('cuIpcOpenMemHandle', status);
-      const address = Number(result[0]);
-      const close = (): void => {
-        card.driver.raw.cuCtxSetCurrent(card.context);
-        closeHandle(address);
-      };
-      return { address, close };
-    },
-  };
+  return { busId: card.busId, import: (file, bytes) => importMemory(card, file, bytes) };
 }

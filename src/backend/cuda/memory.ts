@@ -22,7 +22,7 @@ function tryCreate(card: Card, call: DriverCall, ...args: unknown[]): bigint | u
   return result[0];
 }
 
-function accessFor(card: Card): Int32Array {
+export function accessFor(card: Card): Int32Array {
   return Int32Array.of(LOCATION_DEVICE, card.ordinal, ACCESS_READ_WRITE);
 }
 

@@ -3,6 +3,7 @@
 export const Kind = { welcome: 1, refuse: 2, ring: 3, accept: 4, frame: 5, free: 6, retire: 7, note: 8 } as const;
 export const Flag = { everyFrame: 1, onGpu: 2, hasAlpha: 4 } as const;
 export const MESSAGE_BYTES = 256;
+export const STAMPS = 4;
 
 export interface Message {
   readonly kind: number;
@@ -12,13 +13,14 @@ export interface Message {
   readonly height: number;
   readonly dropped: number;
   readonly seconds: number;
-  readonly handle: Uint8Array;
+  readonly bytes: number;
+  readonly stamp: number;
   readonly text: string;
 }
 
 export type Reply = Pick<Message, 'kind'> & Partial<Pick<Message, 'flags' | 'slot' | 'seconds' | 'text'>>;
 
-const OFFSET = { seconds: 24, handle: 32, text: 96 } as const;
+const OFFSET = { seconds: 24, bytes: 32, stamp: 40, text: 44 } as const;
 
 export function readMessage(bytes: Buffer): Message {
   const word = (index: number): number => bytes.readUInt32LE(4 * index);
@@ -30,7 +32,8 @@ export function readMessage(bytes: Buffer): Message {
     height: word(4),
     dropped: word(5),
     seconds: bytes.readDoubleLE(OFFSET.seconds),
-    handle: bytes.subarray(OFFSET.handle, OFFSET.text),
+    bytes: Number(bytes.readBigUInt64LE(OFFSET.bytes)),
+    stamp: bytes.readUInt32LE(OFFSET.stamp),
     text: bytes.toString('utf8', OFFSET.text, MESSAGE_BYTES).split('\0', 1)[0]!,
   };
 }

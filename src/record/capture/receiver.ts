@@ -1,14 +1,24 @@
 // Answers the shim's messages, and puts its frames on the reel.
 import type { MemoryImporter } from '../../backend/cuda/ipc.js';
+import type { Mailbox } from '../../backend/mailbox.js';
 import { hasCode } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
 import type { Presenter } from './listener.js';
-import { Flag, Kind, type Message } from './protocol.js';
+import { Flag, Kind, monotonicSeconds, type Message } from './protocol.js';
 import type { Reel } from './reel.js';
 import { createSharedRing, importGpuRing, type Ring } from './ring.js';
 
 /** `interop` keeps a program's frames on the GPU; `readback` takes them through shared memory. */
 export type CapturePath = 'interop' | 'readback';
+
+/** What takes in a ring on the GPU. */
+export interface GpuInlet {
+  readonly importer: MemoryImporter;
+  readonly mailbox: Mailbox;
+}
+
+/** A frame that is this late was lost with its GL context. */
+const PATIENCE_SECONDS = 60;
 
 export class Receiver {
   dropped = 0;
@@ -18,13 +28,21 @@ export class Receiver {
   lastNote: string | undefined;
   private ring: Ring | undefined;
   private importFault: string | undefined;
+  private waitingSince: number | undefined;
 
   constructor(
     private readonly reel: Reel,
     private readonly device: Device,
-    private readonly importer: MemoryImporter | undefined,
+    private readonly inlet: GpuInlet | undefined,
     private readonly warn: (message: string) => void,
   ) {}
+
+  /** Whether the message is of a frame that the program's GPU has yet to finish. */
+  async mustWaitFor(presenter: Presenter, message: Message): Promise<boolean> {
+    const due = message.kind === Kind.frame && !presenter.gone && (await this.ring?.holds(message)) === false;
+    this.waitingSince = due ? (this.waitingSince ?? monotonicSeconds()) : undefined;
+    return due && monotonicSeconds() - this.waitingSince! < PATIENCE_SECONDS;
+  }
 
   async receive(presenter: Presenter, message: Message): Promise<void> {
     this.dropped += message.dropped;
@@ -42,11 +60,12 @@ export class Receiver {
     this.ring = undefined;
   }
 
-  private async addFrame(presenter: Presenter, { slot, seconds }: Message): Promise<void> {
+  private async addFrame(presenter: Presenter, message: Message): Promise<void> {
+    const { slot, seconds } = message;
     const frame = this.ring?.frames[slot];
-    // A ring on the GPU is the program's, and may not be read after a crash. An orderly exit waits for us.
-    if (!frame || (presenter.gone && !this.ring!.path)) this.dropped++;
-    else await this.reel.add(frame, seconds);
+    this.waitingSince = undefined;
+    if (frame && (await this.ring!.holds(message))) await this.reel.add(frame, seconds);
+    else this.dropped++;
     presenter.reply({ kind: Kind.free, slot });
   }
 
@@ -57,13 +76,15 @@ export class Receiver {
     if (!(flags & Flag.hasAlpha)) {
       this.warn('The picture has no alpha, and is recorded opaque. For alpha, have the program ask for 8 bits of it.');
     }
-    this.ring = flags & Flag.onGpu ? this.importRing(message) : this.shareRing(message);
+    this.ring = flags & Flag.onGpu ? await this.importRing(message) : this.shareRing(message);
     presenter.reply(this.ring ? { kind: Kind.accept, text: this.ring.path } : { kind: Kind.refuse });
   }
 
-  private importRing(offer: Message): Ring | undefined {
+  private async importRing(offer: Message): Promise<Ring | undefined> {
+    const file = this.inlet?.mailbox.takeLatest();
+    if (file === undefined) return undefined;
     try {
-      return this.importer && importGpuRing(offer, this.device, this.importer);
+      return await importGpuRing(offer, file, this.device, this.inlet!.importer);
     } catch (error) {
       if (!hasCode(error, 'DRIVER', 'OUT_OF_MEMORY', 'INVALID_ARGUMENT')) throw error;
       this.importFault = error.message.split('. ', 1)[0];
@@ -73,7 +94,7 @@ export class Receiver {
 
   private shareRing(request: Message): Ring {
     this.readbackReason = this.importFault ? `${request.text}: ${this.importFault}` : request.text;
-    if (this.importer) this.warn(`Frames go through the host, which is slower, because ${this.readbackReason}.`);
+    if (this.inlet) this.warn(`Frames go through the host, which is slower, because ${this.readbackReason}.`);
     return createSharedRing(request);
   }
 }

@@ -1,4 +1,5 @@
 import { memoryImporter } from '../../backend/cuda/ipc.js';
+import { Mailbox } from '../../backend/mailbox.js';
 import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
 import { engineOf, open, type Device } from '../../device/device.js';
@@ -42,7 +43,6 @@ function noFrameError(name: string, ending: Ending, { program, settings, receive
   return new PinlaneError('UNSUPPORTED', `${what}. ${receiver.lastNote ?? WHAT_IS_SEEN}`);
 }
 
-/** In this order: the program may free its ring, or end, only once we have let go of it. */
 function letGo({ receiver, listener }: Watched): void {
   receiver.closeRing();
   listener.hangUp();
@@ -99,9 +99,10 @@ async function recordOn(
   const flags = settings.everyFrame ? Flag.everyFrame : 0;
   const welcome = { kind: Kind.welcome, flags, seconds: 1 / settings.fps, text: importer?.busId };
   using listener = await Listener.open(welcome, { onChange, onRival });
+  using mailbox = importer && new Mailbox(`${listener.socket}.fd`);
   const program = await Program.start(command, { cwd, stdio, env: withShim(env, shim, listener) }, onChange);
   const reel = new Reel(output, settings, device, sound);
-  const receiver = new Receiver(reel, device, importer, warn);
+  const receiver = new Receiver(reel, device, importer && mailbox && { importer, mailbox }, warn);
   const watched = { settings, changes, listener, program, receiver, reel, signal, onStatus, warn };
   return await follow(command[0]!, watched).catch((error: unknown) => giveUp(command[0]!, watched, error));
 }

@@ -1,14 +1,19 @@
 // The recorder's side of the shim's ring of frames.
-import type { MemoryImporter } from '../../backend/cuda/ipc.js';
+import { closeSync } from 'node:fs';
+import type { ImportedMemory, MemoryImporter } from '../../backend/cuda/ipc.js';
 import { createSharedMemory } from '../../backend/shared-memory.js';
+import { copy } from '../../device/copy.js';
+import type { DeviceArray } from '../../device/device-array.js';
 import type { Device } from '../../device/device.js';
 import type { FrameSource } from '../source.js';
-import type { Message } from './protocol.js';
+import { STAMPS, type Message } from './protocol.js';
 
 export interface Ring {
   /** What the shim opens; empty for a ring on the GPU, which the shim owns. */
   readonly path: string;
   readonly frames: readonly FrameSource[];
+  /** Whether all of the frame that a message announces is in its slot yet. */
+  holds(frame: Message): Promise<boolean>;
   /** Call it when no frame is being read. */
   close(): void;
 }
@@ -22,22 +27,42 @@ export function createSharedRing(request: Message): Ring {
   const memory = createSharedMemory(request.slot * bytes);
   const frameAt = (slot: number): Uint8Array => memory.bytes.subarray(slot * bytes, (slot + 1) * bytes);
   const frames = Array.from({ length: request.slot }, (_, slot) => frameAt(slot));
-  return { path: memory.path, frames, close: () => memory.close() };
+  return { path: memory.path, frames, holds: () => Promise.resolve(true), close: () => memory.close() };
 }
 
-export function importGpuRing(offer: Message, device: Device, importer: MemoryImporter): Ring {
-  const bytes = frameBytes(offer);
-  const memory = importer.import(offer.handle);
+/** Closes `file`. */
+export async function importGpuRing(
+  offer: Message,
+  file: number,
+  device: Device,
+  importer: MemoryImporter,
+): Promise<Ring> {
+  const [bytes, slots] = [frameBytes(offer), offer.slot];
+  const arrays: DeviceArray[] = [];
+  let memory: ImportedMemory | undefined;
+  function close(): void {
+    for (const array of arrays) array.dispose();
+    memory?.close();
+  }
   try {
-    using whole = device.wrap(memory.address, offer.slot * bytes, 'uint8', { name: "the program's frames" });
-    const frames = Array.from({ length: offer.slot }, (_, slot) => whole.slice(slot * bytes, (slot + 1) * bytes));
-    const close = (): void => {
-      for (const frame of frames) frame.dispose();
-      memory.close();
-    };
-    return { path: '', frames, close };
+    memory = importer.import(file, offer.bytes);
+    const tailBytes = 4 * (STAMPS + slots);
+    using whole = device.wrap(memory.address, slots * bytes + tailBytes, 'uint8', { name: "the program's frames" });
+    const part = (start: number, length: number): DeviceArray =>
+      arrays[arrays.push(whole.slice(start, start + length)) - 1]!;
+    const frames = Array.from({ length: slots }, (_, slot) => part(slot * bytes, bytes));
+    const numbers = Uint32Array.from({ length: STAMPS + slots }, (_, index) => (index < STAMPS ? index : 0));
+    await copy(part(slots * bytes, tailBytes), new Uint8Array(numbers.buffer));
+    const [stamps, seen] = [part(slots * bytes + 4 * STAMPS, 4 * slots), new Uint32Array(slots)];
+    async function holds({ slot, stamp }: Message): Promise<boolean> {
+      if (seen[slot] !== stamp) await copy(new Uint8Array(seen.buffer), stamps);
+      return seen[slot] === stamp;
+    }
+    return { path: '', frames, holds, close };
   } catch (error) {
-    memory.close();
+    close();
     throw error;
+  } finally {
+    closeSync(file);
   }
 }

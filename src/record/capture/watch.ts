@@ -1,4 +1,5 @@
 // Follows a running program, and decides when its recording is over.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Changes } from '../changes.js';
 import type { Listener } from './listener.js';
 import type { CaptureSettings, RecordProgramOptions } from './options.js';
@@ -34,7 +35,7 @@ async function readInbox(
 ): Promise<boolean> {
   const isPast = (clock: number): boolean => reel.secondsAt(clock) >= settings.duration - ROUNDING_SECONDS;
   for (let presenter; (presenter = listener.presenters[0]) && !signal?.aborted;) {
-    const message = presenter.inbox.shift();
+    const message = presenter.inbox[0];
     if (!message && !presenter.gone) break;
     if (!message) {
       receiver.closeRing();
@@ -43,6 +44,11 @@ async function readInbox(
     }
     const isTimed = message.kind === Kind.frame || message.kind === Kind.ring;
     if (isTimed && reel.frames > 0 && isPast(message.seconds)) return true;
+    if (await receiver.mustWaitFor(presenter, message)) {
+      await sleep(1);
+      break;
+    }
+    presenter.inbox.shift();
     await receiver.receive(presenter, message);
     if (reel.frames >= settings.frames) return true;
     report();

@@ -1,147 +1,133 @@
-// A stand-in for the CUDA driver inside the recorded program, on real GL textures. Its memory is a file that the driver
-// test double imports. It aborts on a broken rule, and fails the call that EXPORTER_FAIL names as "CALL COUNT".
+// A stand-in inside the recorded program for the CUDA driver, and for OpenGL's import of its memory. That memory is a file
+// which the driver test double imports, and frames reach it late. It aborts on a broken rule, and fails the call that
+// EXPORTER_FAIL names as "CALL COUNT".
 #define _GNU_SOURCE
 #include <assert.h>
 #include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-// In place of cudaGL.h, which needs GL's own headers.
-CUresult cuGraphicsGLRegisterImage(CUgraphicsResource *, unsigned image, unsigned target, unsigned flags);
-
 #include "../../../native/shim/driver.h"
 
 #define SAME_TYPE(name, ...) _Static_assert(__builtin_types_compatible_p(typeof(&name), CUresult (*)(__VA_ARGS__)), #name);
 DRIVER_CALLS(SAME_TYPE)
-#define SAME_PLACE(field) (offsetof(struct copy_2d, field) == offsetof(CUDA_MEMCPY2D, field))
-_Static_assert(SAME_PLACE(srcMemoryType) && SAME_PLACE(srcArray) && SAME_PLACE(dstMemoryType) && SAME_PLACE(dstDevice), "");
-_Static_assert(SAME_PLACE(dstPitch) && SAME_PLACE(WidthInBytes) && SAME_PLACE(Height), "");
-_Static_assert(sizeof(struct copy_2d) == sizeof(CUDA_MEMCPY2D) && sizeof(struct ipc_handle) == sizeof(CUipcMemHandle), "");
+#define SAME_PLACE(field) (offsetof(struct memory_kind, field) == offsetof(CUmemAllocationProp, field))
+_Static_assert(SAME_PLACE(type) && SAME_PLACE(requestedHandleTypes) && SAME_PLACE(location.type) && SAME_PLACE(location.id), "");
+_Static_assert(sizeof(struct memory_kind) == sizeof(CUmemAllocationProp), "");
 
-#define GL(name) ((void (*)())dlsym(dlopen("libOpenGL.so.0", RTLD_NOW), #name))
-#define ENTER(needs_context)                                           \
-  static int calls;                                                    \
-  assert(!(needs_context) || depth == 1);                              \
-  char failing[80];                                                    \
-  snprintf(failing, sizeof failing, "%s %d", __func__, ++calls);       \
-  if (getenv("EXPORTER_FAIL") && !strcmp(getenv("EXPORTER_FAIL"), failing)) return CUDA_ERROR_UNKNOWN
+enum { GRANULE = 2 << 20, PACK_BUFFER = 0x88eb, PACK_BUFFER_BINDING = 0x88ed, STREAM_READ = 0x88e1 };
+static const CUuuid CARD = {"the only card"};
 
-struct CUgraphicsResource_st {
-  unsigned texture;
-  int mapped;
-};
+static bool is_failing(const char *call, int count) {
+  char failing[80];
+  snprintf(failing, sizeof failing, "%s %d", call, count);
+  return getenv("EXPORTER_FAIL") && strcmp(getenv("EXPORTER_FAIL"), failing) == 0;
+}
 
-static __thread int depth;
-static int file = -1;
-static size_t ring_bytes;
+#define FAILS ({ static int calls; is_failing(__func__, ++calls); })
+#define ENTER if (FAILS) return CUDA_ERROR_UNKNOWN
+
+static int allocations;
+
+CUresult cuInit(unsigned flags) { ENTER; return flags; }
+CUresult cuGetErrorName(CUresult status, const char **name) { *name = "CUDA_ERROR_UNKNOWN"; return status != CUDA_ERROR_UNKNOWN; }
+CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *id) { ENTER; *device = 7; return !strchr(id, ':'); }
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { ENTER; *uuid = CARD; return device != 7; }
+CUresult cuMemGetAllocationGranularity(size_t *bytes, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags option) { ENTER; *bytes = GRANULE; return 0; }
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) { assert(allocations-- == 1); return close(handle); }
+
+/** New memory is full of what a first frame's stamp would be. */
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes, const CUmemAllocationProp *kind, unsigned long long flags) {
+  ENTER;
+  assert(allocations++ == 0 && bytes % GRANULE == 0 && kind->type == CU_MEM_ALLOCATION_TYPE_PINNED);
+  assert(kind->location.type == CU_MEM_LOCATION_TYPE_DEVICE && kind->location.id == 7);
+  assert(kind->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+  assert(ftruncate(*handle = memfd_create("ring", 0), bytes) == 0);
+  unsigned *words = mmap(NULL, bytes, PROT_WRITE, MAP_SHARED, *handle, 0);
+  for (size_t index = 0; index < bytes / sizeof *words; index++) words[index] = 1;
+  return munmap(words, bytes);
+}
+
+CUresult cuMemExportToShareableHandle(void *file, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type, unsigned long long flags) {
+  ENTER;
+  *(int *)file = dup(handle);
+  return type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+}
+
+/** The shim's own dlsym would lead back here. */
+static void *system_function(const char *name) {
+  void *(*look_up)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+  return ((void *(*)(const char *))look_up(dlopen("libEGL.so.1", RTLD_NOW), "eglGetProcAddress"))(name);
+}
+
+#define GL(result, name) ((result(*)())system_function(#name))
+
+/** The latest import, and the ordinary buffer that stands for it. */
 static char *ring;
-/** The stream: one copy and its callback, which run late. */
-static struct {
-  char *pixels, *target;
-  size_t bytes;
-  CUhostFn callback;
-  void *argument;
-} copy, running;
+static int ring_buffer;
+/** The commands of one frame, which run some time after a flush. */
+static struct frame {
+  char *pixels, *target, *stamp_source, *stamp_target;
+  size_t bytes, stamp_bytes;
+  bool ordered;
+} queued, running;
 static pthread_t runner;
 
 static void *run_late(void *unused) {
-  usleep(2000);
+  usleep(3000);
   memcpy(running.target, running.pixels, running.bytes);
+  memcpy(running.stamp_target, running.stamp_source, running.stamp_bytes);
   free(running.pixels);
-  running.callback(running.argument);
   return unused;
 }
 
-static void drain(void) {
-  if (runner) pthread_join(runner, NULL);
-  runner = 0;
-}
+static void glGetUnsignedBytei_vEXT(unsigned name, unsigned index, CUuuid *uuid) { *uuid = FAILS ? (CUuuid){"another card"} : CARD; }
+static void glCreateMemoryObjectsEXT(int count, unsigned *memory) { *memory = 1; }
+static void glDeleteMemoryObjectsEXT(int count, const unsigned *memory) { assert(*memory == 1); }
+static void glWaitSync(void *fence, unsigned flags, uint64_t timeout) { queued.ordered = true; }
 
-__attribute__((destructor)) static void check_context_restored(void) { assert(depth == 0); }
-
-CUresult cuInit(unsigned flags) { ENTER(0); return flags; }
-CUresult cuGetErrorName(CUresult status, const char **name) { *name = "CUDA_ERROR_UNKNOWN"; return status != CUDA_ERROR_UNKNOWN; }
-CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *id) { ENTER(0); *device = 0; return !strchr(id, ':'); }
-CUresult cuCtxCreate(CUcontext *context, unsigned flags, CUdevice device) { ENTER(0); depth++; *context = (CUcontext)&file; return 0; }
-CUresult cuCtxPushCurrent(CUcontext context) { assert(context == (CUcontext)&file && depth++ == 0); return 0; }
-CUresult cuCtxPopCurrent(CUcontext *context) { assert(depth-- == 1); return 0; }
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) { ENTER(1); *stream = (CUstream)&copy; return flags != CU_STREAM_NON_BLOCKING; }
-CUresult cuStreamSynchronize(CUstream stream) { ENTER(1); drain(); return 0; }
-CUresult cuGraphicsUnregisterResource(CUgraphicsResource resource) { ENTER(1); assert(!resource->mapped); free(resource); return 0; }
-CUresult cuGraphicsMapResources(unsigned count, CUgraphicsResource *resource, CUstream stream) { ENTER(1); assert(!(*resource)->mapped++); return 0; }
-CUresult cuGraphicsUnmapResources(unsigned count, CUgraphicsResource *resource, CUstream stream) { assert((*resource)->mapped--); ENTER(1); return 0; }
-
-CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
-  ENTER(1);
-  assert(!ring && ftruncate(file = memfd_create("ring", 0), ring_bytes = bytes) == 0);
-  *address = (CUdeviceptr)(ring = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
-  return 0;
-}
-
-/** An importer that reads on finds junk. */
-CUresult cuMemFree(CUdeviceptr address) {
-  ENTER(1);
-  assert((char *)address == ring && !runner);
-  munmap(memset(ring, 0xa5, ring_bytes), ring_bytes);
+static void glImportMemoryFdEXT(unsigned memory, uint64_t bytes, unsigned type, int file) {
+  assert(bytes == lseek(file, 0, SEEK_END));
+  ring = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
-  ring = NULL;
-  return 0;
 }
 
-CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
-  ENTER(1);
-  assert((char *)address == ring);
-  memset(handle, 0xff, sizeof *handle);
-  snprintf(handle->reserved, sizeof *handle, "/proc/%d/fd/%d", getpid(), file);
-  return 0;
+static void glBufferStorageMemEXT(unsigned target, ptrdiff_t bytes, unsigned memory, uint64_t offset) {
+  bool fails = FAILS;
+  GL(void, glBufferData)(target, fails ? -1 : bytes, NULL, STREAM_READ);
+  if (!fails) GL(void, glGetIntegerv)(PACK_BUFFER_BINDING, &ring_buffer);
 }
 
-CUresult cuGraphicsGLRegisterImage(CUgraphicsResource *resource, unsigned texture, unsigned target, unsigned flags) {
-  ENTER(1);
-  assert(target == 0xde1 && flags == CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY);
-  (*resource = calloc(1, sizeof **resource))->texture = texture;
-  return 0;
+static void glCopyBufferSubData(unsigned from, unsigned to, ptrdiff_t source, ptrdiff_t target, ptrdiff_t bytes) {
+  int bound;
+  GL(void, glGetIntegerv)(PACK_BUFFER_BINDING, &bound);
+  assert(from == PACK_BUFFER && to == PACK_BUFFER && bound == ring_buffer && queued.ordered);
+  memcpy(queued.pixels = malloc(queued.bytes), GL(void *, glMapBufferRange)(PACK_BUFFER, queued.target - ring, queued.bytes, 1), queued.bytes);
+  GL(void, glUnmapBuffer)(PACK_BUFFER);
+  queued.stamp_source = ring + source;
+  queued.stamp_target = ring + target;
+  queued.stamp_bytes = bytes;
 }
 
-CUresult cuGraphicsSubResourceGetMappedArray(CUarray *array, CUgraphicsResource resource, unsigned index, unsigned level) {
-  ENTER(1);
-  assert(resource->mapped && index == 0 && level == 0);
-  *array = (CUarray)resource;
-  return 0;
+static void glReadPixels(int x, int y, int width, int height, unsigned format, unsigned type, void *offset) {
+  GL(void, glReadPixels)(x, y, width, height, format, type, offset);
+  queued = (struct frame){.target = ring + (size_t)offset, .bytes = (size_t)4 * width * height};
 }
 
-/** Needs a compatibility context. */
-static void read_texture(unsigned texture, void *pixels, int bytes) {
-  GL(glPushAttrib)(0x20);
-  GL(glPushClientAttrib)(1);
-  GL(glBindBuffer)(0x88eb, 0);
-  ((void (*)(unsigned, float))GL(glPixelTransferf))(0xd14, 1);
-  for (unsigned name = 0xd02; name <= 0xd05; name++) GL(glPixelStorei)(name, name == 0xd05);
-  GL(glGetTextureImage)(texture, 0, 0x1908, 0x1401, bytes, pixels);
-  GL(glPopClientAttrib)();
-  GL(glPopAttrib)();
+static void glFlush(void) {
+  if (runner) pthread_join(runner, NULL);
+  running = queued;
+  assert(running.stamp_bytes && pthread_create(&runner, NULL, run_late, NULL) == 0);
 }
 
-CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *given, CUstream stream) {
-  ENTER(1);
-  CUgraphicsResource resource = (CUgraphicsResource)given->srcArray;
-  assert(given->srcMemoryType == CU_MEMORYTYPE_ARRAY && given->dstMemoryType == CU_MEMORYTYPE_DEVICE && resource->mapped);
-  copy.bytes = given->WidthInBytes * given->Height;
-  copy.target = (char *)given->dstDevice;
-  assert(given->dstPitch == given->WidthInBytes && copy.target >= ring && copy.target + copy.bytes <= ring + ring_bytes);
-  read_texture(resource->texture, copy.pixels = malloc(copy.bytes), copy.bytes);
-  return 0;
-}
-
-CUresult cuLaunchHostFunc(CUstream stream, CUhostFn callback, void *argument) {
-  ENTER(1);
-  drain();
-  running = copy;
-  running.callback = callback;
-  running.argument = argument;
-  return pthread_create(&runner, NULL, run_late, NULL);
+void *eglGetProcAddress(const char *name) {
+#define STAND_IN(function) if (strcmp(name, #function) == 0) return function;
+  STAND_IN(glGetUnsignedBytei_vEXT) STAND_IN(glCreateMemoryObjectsEXT) STAND_IN(glDeleteMemoryObjectsEXT) STAND_IN(glWaitSync)
+  STAND_IN(glImportMemoryFdEXT) STAND_IN(glBufferStorageMemEXT) STAND_IN(glCopyBufferSubData) STAND_IN(glReadPixels) STAND_IN(glFlush)
+  return system_function(name);
 }
