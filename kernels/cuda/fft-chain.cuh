@@ -16,12 +16,19 @@ struct ChainLink {
 
 struct ChainJob {
   long long transforms, table_rows;
+  long long prefetch_distance;  // in blocks, and negative where they start from the tail
   ChainLink links[3];
   // For rows that change size in their own memory, else null: a counter of started blocks, then a flag for each block.
   unsigned* progress;
   long long source_row_bytes, target_row_bytes;
   RowsJob rows;
 };
+
+INLINE void prefetch_line(const void* address) {
+#ifdef __CUDACC_RTC__  // The test double runs this on the host.
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
 
 template <int N, typename Real>
 struct Chain : Rows<N, Real> {
@@ -40,22 +47,54 @@ struct Chain : Rows<N, Real> {
     Value own, partner;
   };
 
+  // Written out, so that each part is one chain of fused multiply-adds.
+  static INLINE void weigh(Values& values, int slot, Value partner, const Weights* table) {
+    const Weights weights = (table + Base::line_thread())[slot * LINE_THREADS];
+    const Value a = values[slot], u = weights.own, b = partner, v = weights.partner;
+    values[slot] = {a.re * u.re - a.im * u.im + b.re * v.re + b.im * v.im, a.re * u.im + a.im * u.re + b.re * v.im - b.im * v.re};
+  }
+
+  // The partners of a thread's values are all in one other thread, in the opposite order. The first thread has its own.
+  static INLINE void mix_in_warp(Values& values, const Weights* table, Value edge) {
+    const auto partner = [](Value mirrored, Value of_first_thread) {
+      const auto fetch = [](Real part) { return __shfl_sync(~0u, part, LINE_THREADS - Base::line_thread(), LINE_THREADS); };
+      const Value fetched = {fetch(mirrored.re), fetch(mirrored.im)};
+      return Base::line_thread() == 0 ? of_first_thread : fetched;
+    };
+#pragma unroll
+    for (int low = 0; low < RADIX / 2; low++) {
+      const int high = RADIX - 1 - low;
+      const Value of_low = partner(values[high], edge), of_high = partner(values[low], values[low + 1]);
+      edge = values[high];
+      weigh(values, low, of_low, table);
+      weigh(values, high, of_high, table);
+    }
+  }
+
   // Value 0 has no partner in the row, and takes `edge`.
   static INLINE void mix(Values& values, Value* shared, const Weights* table, Value edge) {
-    const auto place = [&](unsigned start, int offset) {
-      return Io::SHORT_ROWS ? shared + Base::template padded<1>(start + offset) : shared + start + offset;
-    };
-    const unsigned mirrored = Base::line_start() + N - Base::line_thread();
-    __syncthreads();
-    EACH_SLOT *place(Base::held_position(), slot * LINE_THREADS) = values[slot];
-    __syncthreads();
-    EACH_SLOT {
-      const Value a = values[slot], b = slot == 0 && Base::line_thread() == 0 ? edge : *place(mirrored, -slot * LINE_THREADS);
-      const Weights weights = (table + Base::line_thread())[slot * LINE_THREADS];
-      const Value own = weights.own, partner = weights.partner;
-      // Written out, so that each part is one chain of fused multiply-adds.
-      values[slot] = {a.re * own.re - a.im * own.im + b.re * partner.re + b.im * partner.im,
-                      a.re * own.im + a.im * own.re + b.re * partner.im - b.im * partner.re};
+    if constexpr (LINE_THREADS <= 32) {
+      mix_in_warp(values, table, edge);
+    } else {
+      const Value* mirrored = shared + Base::line_start() + N - Base::line_thread();
+      __syncthreads();
+      EACH_SLOT (shared + Base::held_position())[slot * LINE_THREADS] = values[slot];
+      __syncthreads();
+      EACH_SLOT weigh(values, slot, slot == 0 && Base::line_thread() == 0 ? edge : mirrored[-slot * LINE_THREADS], table);
+    }
+  }
+
+  // A chain computes for so long that memory would idle, so each block calls the input of a later one into the cache.
+  static INLINE void prefetch(const ChainJob& job, unsigned block) {
+    constexpr int CACHE_LINE = 128;
+    const unsigned later = block + (unsigned)job.prefetch_distance;
+    if (later >= gridDim.x - 1) return;
+    const bool real = job.rows.layout == REAL_VALUES || job.rows.layout == REAL_PAIRS;
+    const long long bytes = BLOCK_ROWS * job.rows.source_length * (real ? sizeof(Real) : sizeof(Value));
+#pragma unroll
+    for (int start = 0; start < Io::BLOCK_VALUES * (int)sizeof(Value); start += Io::THREADS * CACHE_LINE) {
+      const int offset = start + threadIdx.x * CACHE_LINE;
+      if (offset < bytes) prefetch_line((const char*)job.rows.source + later * bytes + offset);
     }
   }
 
@@ -99,6 +138,7 @@ struct Chain : Rows<N, Real> {
     }
     Values values;
     Io::template load<true>(values, shared, job.rows, block);
+    prefetch(job, block);
     if (from_spectrum && holds_edges) values[0].im = 0;
 
 #pragma unroll 1

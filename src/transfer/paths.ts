@@ -19,7 +19,7 @@ const CALLER_DRIVES_UP_TO = 2 * MiB;
 const CALLER_HELPS_UP_TO = 16 * MiB;
 /** A unit is what a thread does between looks at its other jobs and at a cancellation. */
 const SMALLEST_UNIT = 512 * KiB;
-const LARGEST_UNIT = 8 * MiB;
+const LARGEST_UNIT = 16 * MiB;
 
 function unitBytesFor(bytes: number, threads: number): number {
   const rounds = Math.ceil(bytes / (threads * LARGEST_UNIT));

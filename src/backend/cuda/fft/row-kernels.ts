@@ -1,9 +1,10 @@
 // Launches of kernels/cuda/fft-rows.cuh and fft-chain.cuh.
+import { KiB } from '../../../core/size.js';
 import type { Address } from '../../backend.js';
 import type { Precision } from '../../fft.js';
 import type { Stream } from '../stream.js';
 import { hasKernel, loadKernel, twiddleTable } from './on-chip.js';
-import type { Holdings } from './plan.js';
+import { valueBytes, type Holdings } from './plan.js';
 
 export const LAYOUT = { complex: 0, real: 1, realPairs: 2, halfSpectrum: 3 } as const;
 export const LINK = { keep: 0, multiply: 1, mix: 2 } as const;
@@ -37,6 +38,9 @@ export interface Resizing {
   readonly targetRowBytes: number;
 }
 
+/** How far ahead of its reads a chain fills the cache, for each multiprocessor: enough to hide memory's delay. */
+const PREFETCH_BYTES = 16 * KiB;
+
 /** As `ROW_RADIX` and `ROW_BLOCK_VALUES` in the kernel. */
 function rowBlock(precision: Precision, n: number): { radix: number; rows: number } {
   const wide = precision === 'single' && n >= 512;
@@ -54,6 +58,7 @@ export class RowKernels {
   private readonly chainKernel: number | undefined;
   private readonly blockRows: number;
   private readonly threads: number;
+  private readonly prefetchBlocks: number;
   private readonly twiddles: Address;
 
   constructor(holdings: Holdings, n: number) {
@@ -64,6 +69,8 @@ export class RowKernels {
     this.chainKernel = hasKernel('chain', site.precision, n) ? loadKernel(site, 'chain', n) : undefined;
     this.blockRows = rows;
     this.threads = (rows * n) / radix;
+    const prefetchBytes = PREFETCH_BYTES * site.stream.card.attribute('multiprocessors');
+    this.prefetchBlocks = Math.ceil(prefetchBytes / (rows * n * valueBytes(site)));
     this.twiddles = holdings.upload(twiddleTable(n, radix));
   }
 
@@ -83,7 +90,8 @@ export class RowKernels {
       const counters = 1 + Math.ceil(rows.count / this.blockRows);
       this.stream.card.call('cuMemsetD8Async', resizing.progress, 0, 4 * counters, this.stream.handle);
     }
-    const fields = [links.length - 1, rows.tableRows ?? 1];
+    const fromTail = resizing !== undefined && resizing.targetRowBytes > resizing.sourceRowBytes;
+    const fields = [links.length - 1, rows.tableRows ?? 1, fromTail ? -this.prefetchBlocks : this.prefetchBlocks];
     for (let index = 0; index < 3; index++) {
       const link = links[index] ?? KEEP;
       fields.push(link[0] ? 1 : 0, link[1], link[2]);
