@@ -31,11 +31,11 @@ function roomyLimit(site: Site, { n, outer, inner }: FftProblem, scratchLimit: n
 function oursIsFaster(site: Site, length: number): boolean {
   const single = site.precision === 'single';
   if (length === 1 || hasKernel('rows', site.precision, length)) return true;
-  if (isPowerOfTwo(length)) return !single && length >= 2 ** 20;
+  if (isPowerOfTwo(length)) return single ? length >= 2 ** 18 && length <= 2 ** 22 : length >= 2 ** 14;
   if (!hasLargeFactor(length)) return false;
   if (!hasOnePassBluestein(site, length)) return length > 2048 && hasThreePassBluestein(site, length);
-  // cuFFT has more lengths to pad to, which tells where ours would be mostly padding.
-  return 3 * length > paddedLength(length) || (single && length > 256);
+  // cuFFT has more lengths to pad to, which tells in double precision where ours would be mostly padding.
+  return single || 3 * length > paddedLength(length);
 }
 
 function usesOurs(site: Site, length: number, library: Library): boolean {
