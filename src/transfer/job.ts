@@ -3,7 +3,8 @@
 import type { Address } from '../backend/backend.js';
 import { Lane, LaneFailure } from '../backend/cuda/lane.js';
 import type { Direction, LaneHandle } from '../backend/link.js';
-import { moveBytes, pageBytes } from '../backend/os.js';
+import { moveBytes } from '../backend/os.js';
+import { MiB } from '../core/size.js';
 
 /** Lanes that threads claim one at a time. Lane i owns two chunks from `address + 2 * i * chunkBytes`. */
 export interface SharedRing {
@@ -42,9 +43,12 @@ interface Unit {
   readonly bytes: number;
 }
 
+/** The driver starts about one copy in 20 µs, from all threads together, so shorter ones leave the link idle. */
+const SHORTEST_STEP = MiB;
+
 /** Two chunks take turns, so that the thread fills or empties one while the link carries the other. */
 function stage(lane: Lane, direction: Direction, unit: Unit, chunks: Address, chunkBytes: number): void {
-  const step = Math.min(chunkBytes, Math.max(pageBytes() * 16, Math.ceil(unit.bytes / 256) * 64));
+  const step = Math.min(chunkBytes, Math.max(SHORTEST_STEP, Math.ceil(unit.bytes / 256) * 64));
   const count = Math.ceil(unit.bytes / step);
   const chunk = (index: number): Address => chunks + (index % 2) * chunkBytes;
   const size = (index: number): number => Math.min(step, unit.bytes - index * step);

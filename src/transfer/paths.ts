@@ -18,7 +18,7 @@ const CALLER_DRIVES_UP_TO = 2 * MiB;
 /** Workers take a tenth of a millisecond to wake, so up to this size the calling thread begins without them. */
 const CALLER_HELPS_UP_TO = 16 * MiB;
 /** A unit is what a thread does between looks at its other jobs and at a cancellation. */
-const SMALLEST_UNIT = 512 * KiB;
+const SMALLEST_UNIT = MiB;
 const LARGEST_UNIT = 16 * MiB;
 
 function unitBytesFor(bytes: number, threads: number): number {
