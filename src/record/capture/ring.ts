@@ -48,9 +48,13 @@ export async function importGpuRing(
     memory = importer.import(file, offer.bytes);
     const tailBytes = 4 * (STAMPS + slots);
     using whole = device.wrap(memory.address, slots * bytes + tailBytes, 'uint8', { name: "the program's frames" });
-    const part = (start: number, length: number): DeviceArray =>
-      arrays[arrays.push(whole.slice(start, start + length)) - 1]!;
+    function part(start: number, length: number): DeviceArray {
+      const array = whole.slice(start, start + length);
+      arrays.push(array);
+      return array;
+    }
     const frames = Array.from({ length: slots }, (_, slot) => part(slot * bytes, bytes));
+    // The `ring_tail` of native/shim/protocol.h.
     const numbers = Uint32Array.from({ length: STAMPS + slots }, (_, index) => (index < STAMPS ? index : 0));
     await copy(part(slots * bytes, tailBytes), new Uint8Array(numbers.buffer));
     const [stamps, seen] = [part(slots * bytes + 4 * STAMPS, 4 * slots), new Uint32Array(slots)];
