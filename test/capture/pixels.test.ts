@@ -50,7 +50,7 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
 
   test('a replaced context, then a fork whose child runs exit handlers: every frame', options, async (context) => {
     const settings = { renew: 5, fork: 8 };
-    // The child runs the GL driver's handlers too, which need not leave the parent's context usable.
+    // The child runs the GL driver's handlers too, after which NVIDIA's aborts the parent.
     const [command, ...args] = painting(settings);
     const { status, signal } = spawnSync(command, args, { timeout: 25_000 });
     if (status !== 0) return context.skip(`the program ends with ${signal ?? status} even when it is not recorded`);
