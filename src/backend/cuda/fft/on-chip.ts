@@ -14,7 +14,7 @@ const LONGEST: Readonly<Record<Family, Record<Precision, number>>> = {
   long_columns: { single: 8192, double: 0 },
 };
 
-/** Below this length the column kernel holds enough lines side by side, and is the faster one. */
+/** Below this length the column kernel holds enough lines side by side, and is at least as fast. */
 const SHORTEST_LONG_COLUMN = 2048;
 
 export function isPowerOfTwo(n: number): boolean {

@@ -52,11 +52,12 @@ function directRecipe(site: Site, problem: FftProblem, scratchLimit: number, lib
   if (library === 'cuFFT' || partDType(sourceDType) !== partDType(complexDType(precision))) return undefined;
   if (inner > 1) {
     if (kind !== 'complex') return undefined;
+    const withScratch = (blueprint: Blueprint<JobRun>): FftRecipe =>
+      recipeOf(site, [n, outer, inner, blueprint.workBytes], blueprint);
     const ring = ringColumns(site, problem, scratchLimit);
-    if (!ring && hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
-    if (!hasTwoPassColumns(site, n)) return undefined;
-    const blueprint = ring ?? twoPassColumns(site, problem, scratchLimit);
-    return recipeOf(site, [n, outer, inner, blueprint.workBytes], blueprint);
+    if (ring) return withScratch(ring);
+    if (hasKernel('columns', precision, n)) return recipeOf(site, [n], onePassColumns(n));
+    return hasTwoPassColumns(site, n) ? withScratch(twoPassColumns(site, problem, scratchLimit)) : undefined;
   }
   if (kind !== 'complex' && hasKernel('chain', precision, n / 2) && isComplex(sourceDType) === (kind === 'toReal')) {
     return {

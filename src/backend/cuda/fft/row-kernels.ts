@@ -9,7 +9,7 @@ import { valueBytes, type Holdings } from './plan.js';
 export const LAYOUT = { complex: 0, real: 1, realPairs: 2, halfSpectrum: 3 } as const;
 export const LINK = { keep: 0, multiply: 1, mix: 2 } as const;
 
-/** A `RowsJob`. */
+/** A `RowsJob`. Callers change it in place: a copy by spreading takes microseconds, during which the GPU idles. */
 export interface Rows {
   target: Address;
   targetLength: number;
@@ -54,6 +54,7 @@ export function progressBytes(precision: Precision, n: number, rows: number): nu
 /** The row and chain kernels of one length. It holds `n` complex values. */
 export class RowKernels {
   private readonly stream: Stream;
+  private readonly precision: Precision;
   private readonly rowsKernel: number;
   private readonly chainKernel: number | undefined;
   private readonly blockRows: number;
@@ -61,10 +62,14 @@ export class RowKernels {
   private readonly prefetchBlocks: number;
   private readonly twiddles: Address;
 
-  constructor(holdings: Holdings, n: number) {
+  constructor(
+    holdings: Holdings,
+    private readonly n: number,
+  ) {
     const { site } = holdings;
     const { radix, rows } = rowBlock(site.precision, n);
     this.stream = site.stream;
+    this.precision = site.precision;
     this.rowsKernel = loadKernel(site, 'rows', n);
     this.chainKernel = hasKernel('chain', site.precision, n) ? loadKernel(site, 'chain', n) : undefined;
     this.blockRows = rows;
@@ -87,8 +92,8 @@ export class RowKernels {
   /** A transform runs between each two links. */
   chain(rows: Rows, links: readonly ChainLink[], resizing?: Resizing): void {
     if (resizing) {
-      const counters = 1 + Math.ceil(rows.count / this.blockRows);
-      this.stream.card.call('cuMemsetD8Async', resizing.progress, 0, 4 * counters, this.stream.handle);
+      const bytes = progressBytes(this.precision, this.n, rows.count);
+      this.stream.card.call('cuMemsetD8Async', resizing.progress, 0, bytes, this.stream.handle);
     }
     const fromTail = resizing !== undefined && resizing.targetRowBytes > resizing.sourceRowBytes;
     const fields = [links.length - 1, rows.tableRows ?? 1, fromTail ? -this.prefetchBlocks : this.prefetchBlocks];
