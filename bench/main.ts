@@ -1,4 +1,6 @@
 // npm run bench -- NAME [options]. Each benchmark measures its peers in the same run, and fails when it misses a target.
+import { PinlaneError } from 'pinlane';
+
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
   capture: () => import('./capture.js'),
   fft: () => import('./fft.js'),
@@ -13,7 +15,13 @@ const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<vo
 const [name = '', ...args] = process.argv.slice(2);
 const benchmark = BENCHMARKS[name];
 if (benchmark) {
-  await (await benchmark()).run(args);
+  try {
+    await (await benchmark()).run(args);
+  } catch (error) {
+    if (!(error instanceof PinlaneError && error.code === 'NO_DEVICE')) throw error;
+    console.error(`The ${name} benchmark needs a GPU. ${error.message}`);
+    process.exitCode = 1;
+  }
 } else {
   console.error(`Usage: npm run bench -- ${Object.keys(BENCHMARKS).join('|')}`);
   process.exitCode = 2;
