@@ -2,6 +2,7 @@
 // memory. Real transforms, filters and Bluestein's method are such chains (src/backend/cuda/fft/one-pass.ts).
 #pragma once
 #include "fft-rows.cuh"
+#include "signals.cuh"
 
 enum LinkKind {
   KEEP,
@@ -110,7 +111,7 @@ struct Chain : Rows<N, Real> {
 
   // Call it once a barrier has passed since every thread of the block used its input.
   static INLINE void announce_read(const ChainJob& job, unsigned block) {
-    if (job.progress && threadIdx.x == 0) ((volatile unsigned*)job.progress)[1 + block] = 1;
+    if (job.progress && threadIdx.x == 0) signal_release(job.progress + 1 + block);
   }
 
   // Rows change size by less than half, so the output of a block lands on the input of three at most.
@@ -119,8 +120,7 @@ struct Chain : Rows<N, Real> {
     if (threadIdx.x < 3) {
       const long long other = block * job.target_row_bytes / job.source_row_bytes + threadIdx.x;
       const bool overlaps = other < gridDim.x && other * job.source_row_bytes < (block + 1) * job.target_row_bytes;
-      while (overlaps && other != block && !((volatile unsigned*)job.progress)[1 + other]) {
-      }
+      if (overlaps && other != block) signal_acquire(job.progress + 1 + other, 1);
     }
     __syncthreads();
   }

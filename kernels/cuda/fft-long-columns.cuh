@@ -2,6 +2,7 @@
 // blocks write a ring that stays in the card's cache, and closing blocks follow a few pieces behind them.
 #pragma once
 #include "fft-stages.cuh"
+#include "signals.cuh"
 
 struct LongColumnsJob {
   Complex<float>* target;
@@ -26,32 +27,25 @@ struct LongColumns {
   typedef Stages<SECOND, Real, BLOCK_VALUES, BLOCK_VALUES / SECOND> Closing;
   static constexpr int THREADS = Opening::THREADS, RESIDENT_BLOCKS = Opening::RESIDENT_BLOCKS;
   static constexpr int RADIX = Opening::RADIX;
+  static_assert(SECOND > RADIX, "the closing transform must have a trade");
   // After the room for trades come the block's factors, since each fence empties the cache that would hold them.
   static constexpr int TURNS = BLOCK_VALUES / PIECE_LANES, TWIDDLES = (FIRST > SECOND ? FIRST : SECOND) - RADIX;
   static constexpr int SHARED_VALUES = Opening::SHARED_VALUES + TURNS + TWIDDLES;
 
-  // The arrays stream past once, and should not push the ring out of the cache. Other multiprocessors write the ring,
-  // so it must not be read from this one's own cache.
+  // The arrays stream past once, and should not push the ring out of the card's cache. Each value of the ring is read
+  // once, so this multiprocessor's own cache has no use for it.
   static INLINE Value as_value(float2 pair) { return {pair.x, pair.y}; }
   static INLINE Value read_once(const Value* place) { return as_value(__ldcs((const float2*)place)); }
   static INLINE Value read_shared(const Value* place) { return as_value(__ldcg((const float2*)place)); }
   static INLINE void write_once(Value* place, Value value) { __stcs((float2*)place, make_float2(value.re, value.im)); }
 
-  // Blocks only wait for blocks that started before them, so waiting cannot deadlock. What follows goes past this
-  // multiprocessor's cache, so it needs no fence.
+  // Blocks only wait for blocks that started before them, so waiting cannot deadlock.
   static INLINE void wait_for(const unsigned* counter) {
-    if (threadIdx.x == 0) {
-      while (*(const volatile unsigned*)counter < PIECE_BLOCKS) {
-      }
-    }
-    __syncthreads();
+    if (threadIdx.x == 0) signal_acquire(counter, PIECE_BLOCKS);
   }
 
   static INLINE void count_in(unsigned* counter) {
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-    __threadfence();
-    atomicAdd(counter, 1u);
+    if (threadIdx.x == 0) signal_release(counter);
   }
 
   static INLINE void run(const LongColumnsJob& job, Value* shared) {
@@ -79,14 +73,14 @@ struct LongColumns {
     if (closes) {
       if (threadIdx.x < SECOND - RADIX) twiddles[threadIdx.x] = job.closing_twiddles[threadIdx.x];
       wait_for(opened);
+      __syncthreads();
       const Value* from = tile + (position * FIRST + middle) * PIECE_LANES;
       EACH_SLOT values[slot] = read_shared(from + slot * (N / RADIX * PIECE_LANES));
-      Closing::template transform<true>(values, shared, twiddles);
+      // The trade's barrier follows the reads of the ring, and a fence there has no stores to wait for.
+      Closing::template transform<true>(values, shared, twiddles, [&] { count_in(closed); });
       Closing::finish(values, (Real)job.scale, job.inverse);
       Value* to = job.target + start + position * FIRST * job.inner;
       if (present) EACH_SLOT write_once(to + slot * step, values[slot]);
-      // The transform had a barrier after the ring was read.
-      if (threadIdx.x == 0) atomicAdd(closed, 1u);
     } else {
       const Value* from = job.source + start + position * SECOND * job.inner;
       if (present) EACH_SLOT values[slot] = read_once(from + slot * step);
@@ -94,6 +88,7 @@ struct LongColumns {
       // Value k of a line is turned by exp(-2 pi i k middle / N).
       const unsigned first_middle = block * (TURNS / FIRST), steps = threadIdx.x % FIRST * (first_middle + threadIdx.x / FIRST);
       if (threadIdx.x < TURNS) turns[threadIdx.x] = half_turns(-(Real)steps, (Real)(N / 2));
+      // The transform has a barrier before the ring is written.
       if (piece >= job.ring_pieces) wait_for(closed - 2 * job.ring_pieces);
       Opening::conjugate_if(values, job.inverse);
       Opening::template transform<true>(values, shared, twiddles);
@@ -101,6 +96,7 @@ struct LongColumns {
       EACH_SLOT values[slot] = values[slot] * factors[slot * Opening::LINE_THREADS];
       Value* to = tile + (middle * FIRST + position) * PIECE_LANES;
       EACH_SLOT to[slot * (Opening::LINE_THREADS * PIECE_LANES)] = values[slot];
+      __syncthreads();
       count_in(opened);
     }
   }
