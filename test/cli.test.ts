@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { devices, load, save } from 'pinlane';
@@ -124,6 +125,19 @@ test('a job that cannot be done has status 1, and leaves every file as it was', 
     [['in.npy', 'old.npy'], before, before],
   );
 });
+
+test(
+  'standard output that cannot be written is one line',
+  { skip: !existsSync('/dev/full') && 'needs /dev/full' },
+  () => {
+    for (const args of [['memory', '--json'], ['--help']]) {
+      const options = { stdio: ['ignore', openSync('/dev/full', 'w'), 'pipe'], env: { ...process.env, ...NO_GPU } };
+      const { status, stderr } = spawnSync(process.execPath, [join(root, 'dist/cli/main.js'), ...args], options);
+      assert.match(String(stderr), /^(warning: .*\n)?error: Cannot write standard output: the disk is full.*\n$/);
+      assert.equal(status, 1);
+    }
+  },
+);
 
 test('the example leaves the slow wave and none of the hum', () => {
   const { stdout, stderr } = runNode([join(root, 'build/examples/mains-hum.js')]);

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { PinlaneError } from '../core/errors.js';
+import { ioError } from '../formats/file-errors.js';
 import { addBenchCommand } from './bench.js';
 import { addDemoCommand } from './demo.js';
 import { addDoctorCommand } from './doctor.js';
@@ -43,9 +44,17 @@ let wantsJson = false;
 program.hook('preAction', (_, command) => void (wantsJson = command.opts()['json'] === true));
 
 process.removeAllListeners('warning').on('warning', ({ message }) => console.error(`warning: ${message}`));
-// A reader such as `head` that has seen enough is no failure.
+let printFailure: PinlaneError | undefined;
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+  // A reader such as `head` that has seen enough is no failure.
+  if (error.code !== 'EPIPE') printFailure ??= ioError('write', 'standard output', error);
+});
+// A log that cannot be written is no reason to end a job.
+process.stderr.on('error', () => undefined);
+process.on('exit', () => {
+  if (!printFailure) return;
+  console.error(`error: ${printFailure.message}`);
+  process.exitCode ||= FAILED;
 });
 
 try {

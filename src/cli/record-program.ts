@@ -3,10 +3,15 @@ import { Option, type Command } from 'commander';
 import { checkInteger } from '../core/arguments.js';
 import { formatSize } from '../core/size.js';
 import { open } from '../device/device.js';
-import { checkSeconds, type RecordProgramOptions } from '../record/capture/options.js';
+import {
+  checkCaptureOptions,
+  checkCommand,
+  checkSeconds,
+  type RecordProgramOptions,
+} from '../record/capture/options.js';
 import { describeExit } from '../record/capture/program.js';
-import { recordProgram, type ProgramRecording } from '../record/capture/record-program.js';
-import { checkReplaceable } from '../formats/output-path.js';
+import { recordOn, type ProgramRecording } from '../record/capture/record-program.js';
+import { claimTake } from '../record/take-name.js';
 import type { TakeStatus } from '../record/take.js';
 import { catchInterrupt } from './interrupt.js';
 import { parseInteger, parserOf, type CommonFlags } from './options.js';
@@ -66,12 +71,12 @@ function showProgress(): Disposable & { update: (status: TakeStatus) => void } {
 export async function runProgram(words: string[], flags: ProgramFlags, command: Command): Promise<void> {
   const { output, fps, everyFrame, frames, duration, timeout, audio, flip, buffer, json, force = false } = flags;
   if (output === '-') command.error('error: a program is recorded to a file, since a resize starts another.');
-  await checkReplaceable(output, { inputs: audio === undefined ? [] : [audio], force });
+  const settings = checkCaptureOptions({ fps, everyFrame, frames, duration, timeout, audio, flip, buffer });
+  await using claimed = await claimTake(output, { inputs: audio === undefined ? [] : [audio], force });
   await using device = await open(flags.device);
   using interrupt = catchInterrupt();
   const progress = showProgress();
-  const recording = await recordProgram(output, words, {
-    ...{ device, fps, everyFrame, frames, duration, timeout, audio, flip, buffer },
+  const recording = await recordOn(device, claimed, checkCommand(words), settings, {
     signal: interrupt.signal,
     onStatus: progress.update,
     // Standard output is then the JSON object's alone.

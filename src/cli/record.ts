@@ -7,10 +7,12 @@ import type { FrameFormat, PixelFormat } from '../backend/utvideo.js';
 import { PinlaneError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
 import { open, type Device } from '../device/device.js';
+import { isPipeOrDevice } from '../formats/output-path.js';
+import type { Output } from '../formats/output.js';
 import { checkFps, checkFrameSize } from '../record/options.js';
-import { checkReplaceable, isPipeOrDevice } from '../formats/output-path.js';
 import { readFrames, type FrameReader } from '../record/raw-frames.js';
-import { record } from '../record/record.js';
+import { recordTo } from '../record/record.js';
+import { claimTake } from '../record/take-name.js';
 import type { Take, TakeStatus } from '../record/take.js';
 import { WavFeed } from '../record/wav-feed.js';
 import { catchInterrupt } from './interrupt.js';
@@ -39,12 +41,16 @@ const parseFrameSize = parserOf((text) => {
   throw new InvalidArgumentError('It must be WIDTHxHEIGHT, such as 1920x1080.');
 });
 
-async function checkUsage({ output, audio, json, force = false }: Flags, command: Command): Promise<void> {
+function checkUsage({ output, json }: Flags, command: Command): void {
   if (isatty(STDIN)) command.error('error: record reads raw frames from standard input. Pipe them in.');
   if (output === '-' && json) command.error('error: -o - and --json cannot both have standard output.');
   if (output === '-' && isatty(STDOUT)) command.error('error: -o - would write the recording to the terminal.');
-  if (output === '-' || (await isPipeOrDevice(output))) return;
-  await checkReplaceable(output, { inputs: ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force });
+}
+
+/** Nothing for a stream, which holds nothing that could be replaced. */
+async function claimFile({ output, audio, force }: Flags): Promise<Output | undefined> {
+  if (output === '-' || (await isPipeOrDevice(output))) return undefined;
+  return claimTake(output, { inputs: ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force });
 }
 
 /** Where standard output is a file, `process.stdout` would block the event loop on every write. */
@@ -91,7 +97,7 @@ function report(
   else console.log(summary);
 }
 
-async function recordInput(flags: Flags, device: Device, sound: WavFeed | undefined): Promise<void> {
+async function recordInput(flags: Flags, device: Device, file?: Output, sound?: WavFeed): Promise<void> {
   const { output, size, fps, pixelFormat, flip, buffer } = flags;
   const { width, height } = size;
   using pixels = device.allocHost(4 * width * height, 'uint8');
@@ -106,9 +112,9 @@ async function recordInput(flags: Flags, device: Device, sound: WavFeed | undefi
       firstBytes > 0 && !interrupt.signal.aborted ? cutFrame(firstBytes, size) : 'No frame came on standard input.';
     throw new PinlaneError('BAD_FILE', `${cause} Nothing was written.`);
   }
-  const target = output === '-' ? standardOutput() : output;
+  const target = file ?? (output === '-' ? standardOutput() : output);
   const whenFull = flags.drop ? 'drop' : 'wait';
-  const take = await record(target, {
+  const take = await recordTo(target, {
     device,
     width,
     height,
@@ -140,10 +146,11 @@ function warnOfUnequalLengths(sound: WavFeed, seconds: number, fps: number): voi
 }
 
 async function runOnInput(flags: Flags, command: Command): Promise<void> {
-  await checkUsage(flags, command);
+  checkUsage(flags, command);
+  await using file = await claimFile(flags);
   using sound = flags.audio === undefined ? undefined : await WavFeed.open(flags.audio);
   await using device = await open(flags.device);
-  await recordInput(flags, device, sound);
+  await recordInput(flags, device, file, sound);
 }
 
 async function run(words: string[], flags: ProgramFlags & Partial<Flags>, command: Command): Promise<void> {

@@ -45,6 +45,8 @@ export interface ValueWriter {
 }
 
 export interface ArrayReader extends ArrayInfo, ValueReader {
+  /** Fails when the file at its path is no longer the one that was opened, byte for byte as far as can be told. */
+  checkUnchanged(): Promise<void>;
   close(): Promise<void>;
 }
 

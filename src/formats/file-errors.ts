@@ -1,5 +1,6 @@
 import { PinlaneError, toError, unsupported } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
+import { warnOnce } from '../core/warning.js';
 
 const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file or folder. Check the path.',
@@ -16,6 +17,13 @@ export function systemCode(error: unknown): string {
   return String((error as NodeJS.ErrnoException | undefined)?.code);
 }
 
+/** A failed system call, in the user's terms. */
+export function ioError(verb: 'read' | 'write', name: string, cause: unknown): PinlaneError {
+  if (cause instanceof PinlaneError) return cause;
+  const reason = SYSTEM_REASONS[systemCode(cause)] ?? `${toError(cause).message}.`;
+  return new PinlaneError('IO', `Cannot ${verb} ${name}: ${reason}`, { cause });
+}
+
 /** Runs file system calls, and words their failure for the user. */
 export async function withIo<Result>(
   verb: 'read' | 'write',
@@ -25,9 +33,7 @@ export async function withIo<Result>(
   try {
     return await calls();
   } catch (cause) {
-    if (cause instanceof PinlaneError) throw cause;
-    const reason = SYSTEM_REASONS[systemCode(cause)] ?? `${toError(cause).message}.`;
-    throw new PinlaneError('IO', `Cannot ${verb} ${name}: ${reason}`, { cause });
+    throw ioError(verb, name, cause);
   }
 }
 
@@ -50,4 +56,9 @@ export function cutShort(name: string, needed: number, present: number): Pinlane
 /** A sound file whose content is not an array of numbers that we have a dtype for. */
 export function unsupportedContent(name: string, content: string, remedy: string): PinlaneError {
   return unsupported(`Cannot read ${name}: it holds ${content}. ${remedy}`);
+}
+
+/** Given at each use of the file, since it may have changed. */
+export function warnOfFile(message: string): void {
+  warnOnce(message, message, new Set());
 }

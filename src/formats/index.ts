@@ -1,5 +1,6 @@
 export type { ArrayInfo, ArrayReader, ArrayWriter, FormatName, Order, PlainRegion } from './array-file.js';
-export { checkOutputPath, outputOrders, type OutputPathOptions } from './output-path.js';
+export { outputOrders } from './output-formats.js';
+export { Output } from './output.js';
 export { load, openArray, type LoadOptions, type OpenArrayOptions } from './read-array.js';
 export { createArray, save, type SaveOptions } from './write-array.js';
 export { openWavStream, type WavStream } from './wav-stream.js';

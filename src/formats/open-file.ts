@@ -1,3 +1,4 @@
+import type { BigIntStats } from 'node:fs';
 import { open, stat, type FileHandle } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { show } from '../core/arguments.js';
@@ -76,9 +77,13 @@ export class OpenFile implements ByteSource {
     this.size = size;
   }
 
+  stats(): Promise<BigIntStats> {
+    return withIo('read', this.name, () => this.handle.stat({ bigint: true }));
+  }
+
   /** For when something else has written to the file. */
   async refreshSize(): Promise<void> {
-    this.size = (await withIo('read', this.name, () => this.handle.stat())).size;
+    this.size = Number((await this.stats()).size);
   }
 
   setMode(mode: number): Promise<void> {

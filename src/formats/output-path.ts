@@ -1,30 +1,10 @@
-// Where an output goes and in which format, and every reason to refuse it that is known before any work.
+// Where an output goes, and every reason to refuse it that is known before any work.
 import type { BigIntStats } from 'node:fs';
-import { access, constants, readlink, realpath, stat } from 'node:fs/promises';
+import { access, constants, lstat, readlink, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
-import type { Order, OutputFormat } from './array-file.js';
 import { systemCode, withIo } from './file-errors.js';
-import { matOutput } from './mat/write.js';
-import { npyOutput } from './npy.js';
-import { npzOutput } from './npz.js';
 import { checkPath } from './open-file.js';
-import { rawOutput } from './raw.js';
-
-const OUTPUT_FORMATS: readonly OutputFormat[] = [npyOutput, npzOutput, matOutput, rawOutput];
-
-export function outputFormat(path: string): OutputFormat {
-  const extension = extname(checkPath(path)).toLowerCase();
-  const format = OUTPUT_FORMATS.find(({ extensions }) => extensions.includes(extension));
-  if (format) return format;
-  const known = OUTPUT_FORMATS.flatMap(({ extensions }) => extensions).join(', ');
-  throw invalidArgument(`Cannot tell from its name how to write ${path}. End the name with one of ${known}.`);
-}
-
-/** The storage orders that the format of this path takes, the preferred one first. */
-export function outputOrders(path: string): readonly Order[] {
-  return outputFormat(path).orders;
-}
 
 function statIfPresent(path: string): Promise<BigIntStats | undefined> {
   return stat(path, { bigint: true }).catch((error: unknown) => {
@@ -36,6 +16,17 @@ function statIfPresent(path: string): Promise<BigIntStats | undefined> {
 /** Undefined for a path that cannot be looked at, whatever the reason. */
 export function statsOf(path: string): Promise<BigIntStats | undefined> {
   return stat(path, { bigint: true }).catch(() => undefined);
+}
+
+/** Also by a link that leads nowhere. */
+export async function isTaken(path: string): Promise<boolean> {
+  return (await lstat(path).catch(() => undefined)) !== undefined;
+}
+
+/** `take.mkv` with `-2` is `take-2.mkv`. */
+export function withSuffix(path: string, suffix: string): string {
+  const extension = extname(path);
+  return path.slice(0, path.length - extension.length) + suffix + extension;
 }
 
 export async function isPipeOrDevice(path: string): Promise<boolean> {
@@ -78,8 +69,15 @@ export interface OutputPathOptions {
   force?: boolean;
 }
 
+export function alreadyExists(output: string): PinlaneError {
+  return invalidArgument(`${output} already exists. Choose another name, or replace it with --force.`);
+}
+
 /** Refuses a file that a command could not, or should not, write. It changes nothing on disk. */
-export async function checkReplaceable(output: string, { inputs = [], force }: OutputPathOptions): Promise<void> {
+export async function checkReplaceable(
+  output: string,
+  { inputs = [], force }: OutputPathOptions,
+): Promise<OutputTarget> {
   const existing = await statsOf(checkPath(output));
   for (const input of existing ? inputs : []) {
     const stats = await statsOf(input);
@@ -87,15 +85,7 @@ export async function checkReplaceable(output: string, { inputs = [], force }: O
       throw invalidArgument(`The output ${output} is the same file as the input ${input}. Choose another name.`);
     }
   }
-  await findOutputTarget(output);
-  if (existing && !force) {
-    throw invalidArgument(`${output} already exists. Choose another name, or replace it with --force.`);
-  }
-}
-
-/** Likewise for an array, whose format must also be known from the name. */
-export async function checkOutputPath(output: string, { inputs, force }: OutputPathOptions = {}): Promise<void> {
-  await checkReplaceable(output, { inputs, force: true });
-  outputFormat(output);
-  if (!force) await checkReplaceable(output, {});
+  const target = await findOutputTarget(output);
+  if (existing && !force) throw alreadyExists(output);
+  return target;
 }

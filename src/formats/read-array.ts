@@ -9,6 +9,7 @@ import { readBytes } from './byte-source.js';
 import { checkElementRange } from './element-range.js';
 import { badFile } from './file-errors.js';
 import { checkNoKey } from './header-checks.js';
+import { InputVersion } from './input-version.js';
 import { mat4Input } from './mat/read-4.js';
 import { mat5Input } from './mat/read-5.js';
 import { mat73Input } from './mat/read-73.js';
@@ -68,16 +69,18 @@ export async function openArray(path: string, options: OpenArrayOptions = {}): P
     await Promise.all([file.close(), spills.close(), stored?.close?.()]);
   };
   try {
-    stored = await findArray(file, options);
-    const { info, values } = stored;
-    const reader = await values.randomAccess(spills.create);
+    const version = await InputVersion.of(file);
+    const { info, reader } = await version.unlessRewritten(async () => {
+      stored = await findArray(file, options);
+      return { info: stored.info, reader: await stored.values.randomAccess(spills.create) };
+    });
     const read = async (firstElement: number, into: Uint8Array): Promise<void> => {
       if (!isOpen) throw new PinlaneError('DISPOSED', `Cannot read ${path} after close().`);
       options.signal?.throwIfAborted();
       checkElementRange(info, firstElement, into);
       await reader.read(firstElement, into);
     };
-    return { ...info, plain: reader.plain, read, close };
+    return { ...info, plain: reader.plain, read, checkUnchanged: () => version.checkUnchanged(), close };
   } catch (error) {
     await close();
     options.signal?.throwIfAborted();
@@ -91,10 +94,14 @@ export async function load(path: string, options: LoadOptions = {}): Promise<Hos
   const file = await OpenFile.forReading(checkPath(path));
   let stored: StoredArray | undefined;
   try {
-    stored = await findArray(file, options);
-    const { shape, dtype, order } = stored.info;
-    const array = createHostArray(shape, dtype);
-    await stored.values.readAll(bytesOf(array.data));
+    const version = await InputVersion.of(file);
+    const { array, order } = await version.unlessRewritten(async () => {
+      stored = await findArray(file, options);
+      const array = createHostArray(stored.info.shape, stored.info.dtype);
+      await stored.values.readAll(bytesOf(array.data));
+      return { array, order: stored.info.order };
+    });
+    const { shape, dtype } = array;
     if (order === 'C') return array;
     const reordered = await reverseAxes(bytesOf(array.data), shape.toReversed(), dtype);
     return { ...array, data: typedView(dtype, reordered.buffer) };

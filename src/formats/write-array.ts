@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { checkChoice, checkOptions, show } from '../core/arguments.js';
 import { checkDType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
@@ -6,8 +5,9 @@ import { bytesOf, checkHostArray, type HostArray } from '../core/host-array.js';
 import { checkShape } from '../core/shape.js';
 import type { ArrayLayout, ArrayWriter, OutputFormat, OutputRequest, StartedOutput } from './array-file.js';
 import { checkElementRange } from './element-range.js';
-import { findOutputTarget, outputFormat, outputOrders } from './output-path.js';
-import { createTemporary, discardTemporary, publishTemporary, SpillFiles } from './temporary-file.js';
+import { outputFormat, outputOrders } from './output-formats.js';
+import { Output } from './output.js';
+import { discardTemporary, SpillFiles } from './temporary-file.js';
 import { reverseAxes } from './transpose.js';
 
 export interface SaveOptions {
@@ -81,21 +81,20 @@ function manageWriter(
   };
 }
 
-/** Starts an array of any size, to be written in pieces. Nothing at `path` changes before `commit`. */
-export async function createArray(path: string, options: OutputRequest): Promise<ArrayWriter> {
+/** Starts an array of any size, to be written in pieces. Nothing under its name changes before `commit`. */
+export async function createArray(destination: string | Output, options: OutputRequest): Promise<ArrayWriter> {
+  const path = destination instanceof Output ? destination.name : destination;
   const format = outputFormat(path);
   const request = checkRequest(path, format, options);
-  const target = await findOutputTarget(path);
-  const file = await createTemporary(dirname(target.path), path);
-  const spills = new SpillFiles(dirname(target.path));
+  const target = destination instanceof Output ? destination : await Output.replacing(path);
+  const file = await target.createDraft();
+  const spills = new SpillFiles(target.folder);
   const release = async (): Promise<void> => {
     await Promise.all([discardTemporary(file), spills.close()]);
   };
   try {
-    // A private file stays private. Some disks have no modes.
-    if (target.existing) await file.setMode(Number(target.existing.mode) & 0o777).catch(() => undefined);
     const output = await format.start(file, request, spills.create);
-    return manageWriter(path, request, output, { publish: () => publishTemporary(file, target.path), release });
+    return manageWriter(path, request, output, { publish: () => target.publish(file), release });
   } catch (error) {
     await release();
     throw error;

@@ -1,7 +1,7 @@
 // Moves part of a piece between a file and a host buffer, with several requests in flight.
 import { itemSize } from '../core/dtype.js';
-import { EDGE_BYTES } from './direct-file.js';
-import { BLOCK_BYTES, runsOf, type Box, type Run } from './pieces.js';
+import { BLOCK_BYTES, EDGE_BYTES } from '../formats/direct-file.js';
+import { runsOf, type Box, type Run } from './pieces.js';
 import type { Source, Store, Target } from './store.js';
 import type { Side } from './sweep.js';
 import type { TaskGroup } from './tasks.js';

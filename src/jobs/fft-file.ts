@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument } from '../core/errors.js';
@@ -7,12 +6,12 @@ import type { Size } from '../core/size.js';
 import { engineOf } from '../device/device.js';
 import { PlanCache } from '../fft/plan-cache.js';
 import { checkAxes, NORMS, planSteps, type ArrayType, type Norm } from '../fft/steps.js';
-import { checkOutputPath, createArray, openArray, outputOrders } from '../formats/index.js';
+import { createArray, openArray, Output, outputOrders } from '../formats/index.js';
 import type { ArrayReader, ArrayWriter, LoadOptions, Order } from '../formats/index.js';
-import { findOutputTarget } from '../formats/output-path.js';
+import { outputFormat } from '../formats/output-formats.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import type { Problem } from './plan.js';
-import { checkPlotPath, writePlot } from './plot-file.js';
+import { claimPlot, writePlot } from './plot-file.js';
 import { runPlan, TUNING, type FilePass, type FileProgress, type PlanJob, type Tuning } from './run-plan.js';
 import { meanSpectrum } from './spectrum.js';
 import { openTeam, planFor, type DeviceChoice, type Team } from './team.js';
@@ -148,54 +147,64 @@ async function commit(writer: ArrayWriter, signal: AbortSignal | undefined): Pro
 }
 
 /** The spectrum is the output, or the input of an inverse transform. */
-async function drawSpectrum(paths: Paths, reader: ArrayReader, task: Task, options: FftFileOptions): Promise<void> {
-  const { inverse, real = false, plot, signal } = options;
+async function drawSpectrum(files: Files, reader: ArrayReader, task: Task, options: FftFileOptions): Promise<void> {
+  const { inverse, real = false, signal } = options;
+  const { input, output, plot } = files;
   const { shape, dtype } = task.result;
-  const layout = /\.(bin|raw)$/i.test(paths.output) ? { shape, dtype } : {};
-  const written = inverse ? undefined : await openArray(paths.output, { ...layout, spillFolder: paths.folder, signal });
+  const layout = /\.(bin|raw)$/i.test(output.name) ? { shape, dtype } : {};
+  const written = inverse ? undefined : await openArray(output.name, { ...layout, spillFolder: output.folder, signal });
   try {
     const rate = options.rate ?? (task.last.axis === reader.defaultAxis ? reader.rate : undefined);
     const spectrum = await meanSpectrum(written ?? reader, { ...task.last, oneSided: real });
-    await writePlot(plot!, { spectrum, rate, name: paths.input, axis: task.last.axis });
+    await writePlot(plot!, { spectrum, rate, name: input, axis: task.last.axis });
   } finally {
     await written?.close();
   }
 }
 
-interface Paths {
+interface Files {
   readonly input: string;
-  readonly output: string;
-  /** Working files go beside the output: the system's folder for them is often small, or held in memory. */
-  readonly folder: string;
+  readonly output: Output;
+  readonly plot?: Output;
 }
 
-/** Transforms one file whose output has been checked. */
-export async function transformFile(
+/** Claims the outputs for as long as `work` takes. */
+async function withFiles<Result>(
   input: string,
-  output: string,
-  team: Team,
-  options: FftFileOptions,
-  tuning: Tuning = TUNING,
-): Promise<FftFileResult> {
+  name: string,
+  { force, plot: plotName }: FftFileOptions,
+  work: (files: Files) => Promise<Result>,
+): Promise<Result> {
+  await using output = await Output.claim(name, { inputs: [input], force });
+  outputFormat(name);
+  await using plot = plotName === undefined ? undefined : await claimPlot(plotName, { inputs: [input], force });
+  return await work({ input, output, plot });
+}
+
+async function transform(files: Files, team: Team, options: FftFileOptions, tuning: Tuning): Promise<FftFileResult> {
   const { key, dtype, shape, norm = 'backward', signal, onProgress } = options;
+  const { input, output } = files;
   const startedAt = performance.now();
-  const folder = dirname((await findOutputTarget(output)).path);
+  // Working files go beside the output: the system's folder for them is often small, or held in memory.
+  const { folder } = output;
   const reader = await openArray(input, { key, dtype, shape, spillFolder: folder, signal });
   let writer: ArrayWriter | undefined;
   try {
-    const task = describeTask(reader, outputOrders(output), options);
+    const task = describeTask(reader, outputOrders(output.name), options);
     writer = await createArray(output, { ...task.result, key: reader.format === 'mat' ? reader.key : undefined });
     const job = { reader, writer, devices: team.devices, norm, folder, tuning, signal, onProgress };
     // A new file reads as zeros, which is also the transform of nothing.
-    const passes = elementCount(reader.shape) === 0 ? [] : await runWithinRoom(team, task.problem, job);
+    const running = elementCount(reader.shape) === 0 ? Promise.resolve([]) : runWithinRoom(team, task.problem, job);
+    // An input that changed is also the true cause of a read that failed.
+    const passes = await running.finally(() => reader.checkUnchanged());
     const devices = team.devices.map((device) => ({ id: device.id, memory: device.memory() }));
     await commit(writer, signal);
     const seconds = (performance.now() - startedAt) / 1000;
-    if (options.plot !== undefined) await drawSpectrum({ input, output, folder }, reader, task, options);
+    if (files.plot) await drawSpectrum(files, reader, task, options);
     const paths = team.devices.flatMap((device) => [...PlanCache.of(engineOf('fftFile', device)).pathsTaken]);
     return {
       input,
-      output,
+      output: output.name,
       device: devices.map(({ id }) => id).join(','),
       transform: task.call,
       axes: task.axes,
@@ -212,16 +221,26 @@ export async function transformFile(
   }
 }
 
+/** Like `fftFile`, on devices that are open already. */
+export function transformFile(
+  input: string,
+  output: string,
+  team: Team,
+  options: FftFileOptions,
+  tuning: Tuning = TUNING,
+): Promise<FftFileResult> {
+  return withFiles(input, output, options, (files) => transform(files, team, options, tuning));
+}
+
 /**
  * Transforms a file of any size, in pieces that fit the budget, with the results of `scipy.fft`. The output gets its
  * name only once it is whole and synced.
  */
 export async function fftFile(input: string, output: string, options: FftFileOptions = {}): Promise<FftFileResult> {
   checkFftFileOptions(options);
-  const { force, plot, signal } = options;
-  signal?.throwIfAborted();
-  await checkOutputPath(output, { inputs: [input], force });
-  if (plot !== undefined) await checkPlotPath(plot, { inputs: [input], force });
-  await using team = await openTeam(options.device, options.budget);
-  return await transformFile(input, output, team, options);
+  options.signal?.throwIfAborted();
+  return withFiles(input, output, options, async (files) => {
+    await using team = await openTeam(options.device, options.budget);
+    return await transform(files, team, options, TUNING);
+  });
 }

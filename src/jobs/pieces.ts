@@ -1,10 +1,8 @@
 // The geometry of pieces: boxes of an array, and the runs of a file in which they lie.
 import { itemSize } from '../core/dtype.js';
 import { contiguousStrides, elementCount, type Shape } from '../core/shape.js';
+import { BLOCK_BYTES } from '../formats/direct-file.js';
 import { isTransformed, type Crop, type Side, type Sweep } from './sweep.js';
-
-/** Direct I/O needs positions, lengths and addresses that are multiples of this, which suits every common disk. */
-export const BLOCK_BYTES = 4096;
 
 export interface Box {
   readonly start: readonly number[];

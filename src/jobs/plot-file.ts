@@ -1,14 +1,14 @@
 import { invalidArgument } from '../core/errors.js';
 import { checkPath } from '../formats/open-file.js';
-import { checkReplaceable, type OutputPathOptions } from '../formats/output-path.js';
-import { writeText } from '../formats/write-text.js';
+import type { OutputPathOptions } from '../formats/output-path.js';
+import { Output } from '../formats/output.js';
 import { drawPlot, escapeText, titleOf, type Plot } from './plot.js';
 
-export async function checkPlotPath(path: string, options: OutputPathOptions): Promise<void> {
+export async function claimPlot(path: string, options: OutputPathOptions): Promise<Output> {
   if (!/\.(svg|html?)$/i.test(checkPath(path))) {
     throw invalidArgument(`Cannot tell from its name how to draw ${path}. End the name with .svg or .html.`);
   }
-  await checkReplaceable(path, options);
+  return Output.claim(path, options);
 }
 
 function pageOf(plot: Plot): string {
@@ -22,6 +22,6 @@ ${drawPlot(plot)}</html>
 `;
 }
 
-export async function writePlot(path: string, plot: Plot): Promise<void> {
-  await writeText(path, [/\.svg$/i.test(path) ? drawPlot(plot) : pageOf(plot)]);
+export async function writePlot(output: Output, plot: Plot): Promise<void> {
+  await output.writeText([/\.svg$/i.test(output.name) ? drawPlot(plot) : pageOf(plot)]);
 }

@@ -30,11 +30,21 @@ function arrayShard(env: Environment): Shard {
   );
 }
 
+/**
+ * `srun --pty bash` counts several tasks and runs one shell. A step that is started from that shell inherits the port,
+ * and is known by its other ranks, and by this process being the task itself.
+ */
+function isInInteractiveShell(env: Environment): boolean {
+  return (
+    Boolean(env['SLURM_PTY_PORT']) && !Number(env['SLURM_PROCID']) && Number(env['SLURM_TASK_PID']) !== process.pid
+  );
+}
+
 /** The shard of a task of `srun`, of a job array, or of `srun` within a job array. */
 export function slurmShard(env: Environment): Shard | undefined {
   const array = arrayShard(env);
   // A batch script has SLURM_NTASKS and SLURM_PROCID too, although it runs only once.
-  const tasks = Number(env['SLURM_STEP_NUM_TASKS']) || 1;
+  const tasks = isInInteractiveShell(env) ? 1 : Number(env['SLURM_STEP_NUM_TASKS']) || 1;
   const rank = tasks > 1 ? Number(env['SLURM_PROCID']) || 0 : 0;
   return array.count * tasks > 1 ? { index: array.index * tasks + rank, count: array.count * tasks } : undefined;
 }

@@ -1,12 +1,12 @@
 // The files that sweeps read and write: the input, the output, and working files between them.
 import { rm } from 'node:fs/promises';
 import { itemSize } from '../core/dtype.js';
+import { DirectFile } from '../formats/direct-file.js';
 import { runWriter } from '../formats/encoding.js';
 import type { ArrayReader, ArrayWriter } from '../formats/index.js';
 import { OpenFile } from '../formats/open-file.js';
 import { createTemporary, discardTemporary } from '../formats/temporary-file.js';
 import { storedBytes } from './cost.js';
-import { DirectFile } from './direct-file.js';
 import type { Side } from './sweep.js';
 
 /** Positions count elements. */

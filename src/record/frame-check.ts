@@ -31,7 +31,10 @@ export class FrameChecker {
   /** What is wrong with the frame in this range of the file, if anything. */
   findFault({ position, bytes }: CheckRequest): Promise<string | undefined> {
     if (bytes > largestValidFrame(this.format)) return Promise.resolve('it is larger than any frame of this size');
-    return this.threads[this.checked++ % this.threads.length]!.call({ position, bytes });
+    const fault = this.threads[this.checked++ % this.threads.length]!.call({ position, bytes });
+    // Its turn to be awaited may come later, or never.
+    fault.catch(() => undefined);
+    return fault;
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,4 @@
-import { stat } from 'node:fs/promises';
 import { toError } from '../core/errors.js';
-import { withIo } from '../formats/file-errors.js';
 import type { OpenFile } from '../formats/open-file.js';
 import { MatroskaWriter, type Layout, type SideBlock } from './matroska/writer.js';
 import type { Sink } from './sink.js';
@@ -95,6 +93,7 @@ export class Outflow {
   async finish(seconds: number): Promise<void> {
     await this.drain();
     try {
+      await this.sink.checkIntact?.();
       if (this.sink.file) await this.finishFile(this.sink.file, seconds);
     } finally {
       await this.sink.close();
@@ -104,9 +103,9 @@ export class Outflow {
   private async finishFile(file: OpenFile, seconds: number): Promise<void> {
     if (this.failure) {
       // A write that failed may have got some way.
-      const { size } = await withIo('write', file.name, () => stat(file.path));
-      this.forgetMarksBefore(size);
-      await file.resize(size < this.saved.position ? 0 : this.saved.position);
+      await file.refreshSize();
+      this.forgetMarksBefore(file.size);
+      await file.resize(file.size < this.saved.position ? 0 : this.saved.position);
       if (file.size === 0) return;
     }
     const end = file.size;

@@ -8,7 +8,7 @@ import { checkPath } from '../formats/open-file.js';
 import type { LinkModel } from './intake.js';
 import { checkSettings, type RecordOptions, type Settings } from './options.js';
 import { Rings } from './rings.js';
-import { openSink } from './sink.js';
+import { openSink, type Destination } from './sink.js';
 import { Take } from './take.js';
 import { Textures } from './textures.js';
 
@@ -20,7 +20,7 @@ function checkOutput(output: unknown): string | Writable {
 
 /** The output is opened last, so that a file which is there already survives any other failure. */
 function start(
-  output: string | Writable,
+  output: Destination,
   settings: Settings,
   device: Device,
   ownsDevice: boolean,
@@ -55,24 +55,28 @@ function start(
   return started;
 }
 
-/** `record`, over a link that may be modelled. */
-export async function recordOver(link: LinkModel, output: string | Writable, options: RecordOptions): Promise<Take> {
-  const checked = checkOutput(output);
+/** `record` to a destination that is known to be one, over a link that may be modelled. */
+export async function recordOver(link: LinkModel, output: Destination, options: RecordOptions): Promise<Take> {
   const settings = checkSettings(options);
   const ownsDevice = options.device === undefined;
   const device = options.device ?? (await open());
   try {
-    return await start(checked, settings, device, ownsDevice, link);
+    return await start(output, settings, device, ownsDevice, link);
   } catch (error) {
     if (ownsDevice) await device.close();
     throw error;
   }
 }
 
+export function recordTo(output: Destination, options: RecordOptions): Promise<Take> {
+  return recordOver((_, download) => download, output, options);
+}
+
 /**
  * Starts a lossless recording: Ut Video with alpha, and PCM sound, in Matroska. A file is written in place, replacing
- * one of that name, and plays at every instant. A stream is ended when the take is. Closing the device closes the take.
+ * one of that name unless another job is writing it, and plays at every instant. A stream is ended when the take is.
+ * Closing the device closes the take.
  */
-export function record(output: string | Writable, options: RecordOptions): Promise<Take> {
-  return recordOver((_, download) => download, output, options);
+export async function record(output: string | Writable, options: RecordOptions): Promise<Take> {
+  return recordTo(checkOutput(output), options);
 }

@@ -1,45 +1,69 @@
-import { dirname } from 'node:path';
 import { checkOptions } from '../core/arguments.js';
 import { MiB } from '../core/size.js';
 import { readBytes } from '../formats/byte-source.js';
 import { badFile } from '../formats/file-errors.js';
 import { checkPath, OpenFile } from '../formats/open-file.js';
-import { findOutputTarget } from '../formats/output-path.js';
-import { createTemporary, discardTemporary, publishTemporary } from '../formats/temporary-file.js';
+import { InputVersion } from '../formats/input-version.js';
+import type { Output } from '../formats/output.js';
 import { Contents, type RecordingInfo } from './contents.js';
 import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Block, type Head } from './matroska/reader.js';
 import { MatroskaWriter, type SideBlock } from './matroska/writer.js';
-import { checkReplaceable } from '../formats/output-path.js';
+import { claimTake } from './take-name.js';
 import type { ScanOptions } from './verify.js';
 
 export interface Repair extends RecordingInfo {
   /** The size of the new file. */
   bytes: number;
-  /** What was left out: the frame at which the input stops, and anything unreadable. */
+  /** What was left out: the frame at which the input stops, damaged frames, and anything unreadable. */
   lostBytes: number;
+  /** Frames that were left out because they do not decode, or their time is wrong. */
+  damagedFrames: number;
 }
 
 /** Sound waits for the next frame's cluster, up to this much. */
 const MAX_WAITING_BYTES = 16 * MiB;
 
-/**
- * The blocks worth keeping, and the size of each stretch that is not. After a power cut the last frame can have its
- * full length and yet end in zeros, so one that comes before such a stretch or the end is decoded first.
- */
-async function* usableBlocks(file: OpenFile, head: Head): AsyncGenerator<Block | number> {
+/** A stretch of the input that is left out. */
+interface Loss {
+  readonly kind: 'cut' | 'unreadable' | 'damaged frame';
+  readonly bytes: number;
+}
+
+/** Sound between two frames cannot hold up the checks for longer than this. */
+const MAX_PARTS_AHEAD = 4096;
+
+/** A time that is earlier than the last frame's, or later than those of the next two, is a damaged one. */
+function isOutOfOrder(time: number, last: number, next: readonly number[]): boolean {
+  return time < last || (next.length === 2 && next.every((later) => later >= last && later < time));
+}
+
+/** The blocks worth keeping, and each stretch that is not. Frames are decoded a few ahead, on all cores. */
+async function* usableBlocks(file: OpenFile, head: Head): AsyncGenerator<Block | Loss> {
   const { number, format } = head.tracks.video;
-  const checker = new FrameChecker(file.path, format, 1);
-  const checked = async (block: Block): Promise<Block | number> =>
-    block.track === number && (await checker.findFault(block)) !== undefined ? block.bytes : block;
-  let last: Block | undefined;
+  const checker = new FrameChecker(file.path, format, file.size);
+  const ahead: (Block | Loss)[] = [];
+  const frames: { block: Block; fault: Promise<string | undefined> }[] = [];
+  let lastTime = 0;
+  async function settleFirst(): Promise<Block | Loss> {
+    const part = ahead.shift()!;
+    if (part !== frames[0]?.block) return part;
+    const { block, fault } = frames.shift()!;
+    const next = frames.slice(0, 2).map((frame) => frame.block.time);
+    if ((await fault) !== undefined || isOutOfOrder(block.time, lastTime, next)) {
+      return { kind: 'damaged frame', bytes: block.bytes };
+    }
+    lastTime = block.time;
+    return block;
+  }
   try {
     for await (const part of readParts(file, head)) {
-      if (last) yield part.kind === 'block' ? last : await checked(last);
-      last = part.kind === 'block' ? part : undefined;
-      if (part.kind === 'cut' || part.kind === 'unreadable') yield part.bytes;
+      if (part.kind === 'index') continue;
+      ahead.push(part.kind === 'block' ? part : { kind: part.kind, bytes: part.bytes });
+      if (part.kind === 'block' && part.track === number) frames.push({ block: part, fault: checker.findFault(part) });
+      while (frames.length > checker.depth || ahead.length > MAX_PARTS_AHEAD) yield await settleFirst();
     }
-    if (last) yield await checked(last);
+    while (ahead.length > 0) yield await settleFirst();
   } finally {
     await checker.close();
   }
@@ -53,11 +77,13 @@ async function rewrite(from: OpenFile, to: OpenFile, options: ScanOptions): Prom
   const waiting: SideBlock[] = [];
   let waitingBytes = 0;
   let lostBytes = 0;
+  let damagedFrames = 0;
 
   await append(writer.header);
   for await (const block of usableBlocks(from, head)) {
-    if (typeof block === 'number') {
-      lostBytes += block;
+    if (block.kind !== 'block') {
+      lostBytes += block.bytes;
+      if (block.kind === 'damaged frame') damagedFrames++;
       continue;
     }
     const end = block.position + block.bytes;
@@ -79,28 +105,25 @@ async function rewrite(from: OpenFile, to: OpenFile, options: ScanOptions): Prom
   await append(writer.index(end));
   for (const patch of writer.closingPatches(end, to.size - end, contents.end))
     await to.write(patch.position, patch.bytes);
-  return { ...contents.describe(), bytes: to.size, lostBytes };
+  return { ...contents.describe(), bytes: to.size, lostBytes, damagedFrames };
 }
 
-/**
- * Copies the whole frames and the sound of a cut recording into a finished file, with an index and a duration.
- * Nothing is encoded again and the input stays as it is. `output` is replaced only once the copy is complete.
- */
-export async function repair(input: string, output: string, options: ScanOptions = {}): Promise<Repair> {
-  checkOptions('repair', options, ['onProgress', 'signal']);
-  await checkReplaceable(output, { inputs: [checkPath(input)], force: true });
-  const target = await findOutputTarget(output);
+export async function repairInto(input: string, output: Output, options: ScanOptions): Promise<Repair> {
   const from = await OpenFile.forReading(input, options.signal);
-  let to: OpenFile | undefined;
   try {
-    to = await createTemporary(dirname(target.path), output);
-    const result = await rewrite(from, to, options);
-    await publishTemporary(to, target.path);
-    return result;
-  } catch (error) {
-    if (to) await discardTemporary(to);
-    throw error;
+    const version = await InputVersion.of(from);
+    return await output.write((to) => version.unlessRewritten(() => rewrite(from, to, options)));
   } finally {
     await from.close();
   }
+}
+
+/**
+ * Copies the sound and the frames that decode from a cut or damaged recording into a finished file, with an index and
+ * a duration. Nothing is encoded again and the input stays as it is. `output` is replaced once the copy is complete.
+ */
+export async function repair(input: string, output: string, options: ScanOptions = {}): Promise<Repair> {
+  checkOptions('repair', options, ['onProgress', 'signal']);
+  await using claimed = await claimTake(output, { inputs: [checkPath(input)], force: true });
+  return await repairInto(input, claimed, options);
 }

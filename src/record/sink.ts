@@ -1,16 +1,25 @@
 // Where a recording's bytes go: a file that can be finished in place, or a stream that only moves on.
-import { constants, open, type FileHandle } from 'node:fs/promises';
+import { open, type FileHandle } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { KiB, MiB, roundDown, roundUp } from '../core/size.js';
-import { withIo } from '../formats/file-errors.js';
-import { OpenFile } from '../formats/open-file.js';
-import { findOutputTarget } from '../formats/output-path.js';
-import { isPipeOrDevice } from '../formats/output-path.js';
+import { PinlaneError } from '../core/errors.js';
+import { MiB, roundDown, roundUp } from '../core/size.js';
+import { readBytes } from '../formats/byte-source.js';
+import { BLOCK_BYTES, DirectFile } from '../formats/direct-file.js';
+import { warnOfFile, withIo } from '../formats/file-errors.js';
+import type { OpenFile } from '../formats/open-file.js';
+import { isPipeOrDevice, statsOf } from '../formats/output-path.js';
+import { Output } from '../formats/output.js';
+import { claimTake } from './take-name.js';
 
-export const DIRECT_ALIGNMENT = 4 * KiB;
 /** A direct write waits for the disk itself, which pays only when it is large. */
 export const DIRECT_FROM = MiB;
+
+/** Enough of a file's start to tell it from zeros and from other content. */
+const OPENING_BYTES = 32;
+
+/** A path is claimed here, and may be replaced. An `Output` is given up when the take ends. */
+export type Destination = string | Output | Writable;
 
 export interface Sink {
   readonly name: string;
@@ -18,6 +27,10 @@ export interface Sink {
   readonly file: OpenFile | undefined;
   /** `direct` once any write has bypassed the page cache. */
   readonly io: 'direct' | 'buffered' | 'stream';
+  /** Something else has deleted or overwritten the file, which then holds nothing of the take. */
+  readonly isLost?: boolean;
+  /** Fails once the file is lost. */
+  checkIntact?(): Promise<void>;
   /** `bytes` lie at the same place in a page as they will in the file, and are free again once this settles. */
   append(bytes: Uint8Array): Promise<void>;
   close(): Promise<void>;
@@ -27,45 +40,68 @@ export interface Sink {
 class FileSink implements Sink {
   io: Sink['io'] = 'buffered';
   readonly name: string;
+  private loss: PinlaneError | undefined;
+  private opening = Buffer.alloc(0);
 
   constructor(
     readonly file: OpenFile,
-    private direct: FileHandle | undefined,
+    private readonly direct: DirectFile | undefined,
+    private readonly output: Output,
   ) {
     this.name = file.name;
   }
 
+  get isLost(): boolean {
+    return this.loss !== undefined;
+  }
+
   async append(bytes: Uint8Array): Promise<void> {
-    const { file } = this;
+    // Side by side, so that the check costs the event loop no extra turn.
+    for (const outcome of await Promise.allSettled([this.checkIntact(), this.write(bytes)])) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+    }
+    if (this.opening.length === 0) this.opening = Buffer.from(bytes.subarray(0, OPENING_BYTES));
+  }
+
+  private async write(bytes: Uint8Array): Promise<void> {
+    const { file, direct } = this;
     const start = file.size;
-    const from = roundUp(start, DIRECT_ALIGNMENT) - start;
-    const to = roundDown(start + bytes.length, DIRECT_ALIGNMENT) - start;
-    if (this.direct && to - from >= DIRECT_FROM) {
+    const from = roundUp(start, BLOCK_BYTES) - start;
+    const to = roundDown(start + bytes.length, BLOCK_BYTES) - start;
+    if (direct && to - from >= DIRECT_FROM) {
       await file.write(start, bytes.subarray(0, from));
-      await this.appendDirect(this.direct, bytes.subarray(from, to));
+      if (await direct.write(start + from, bytes.subarray(from, to))) [file.size, this.io] = [start + to, 'direct'];
     }
     await file.write(file.size, bytes.subarray(file.size - start));
   }
 
-  /** What this leaves is written the ordinary way, which also gives the true error if there is one. */
-  private async appendDirect(direct: FileHandle, pages: Uint8Array): Promise<void> {
-    try {
-      const { bytesWritten } = await direct.write(pages, 0, pages.length, this.file.size);
-      this.file.size += bytesWritten;
-      this.io = 'direct';
-    } catch {
-      await this.closeDirect();
+  /** Writes to a file that was deleted or emptied go on without any error. */
+  async checkIntact(): Promise<void> {
+    const { file, opening } = this;
+    const written = file.size;
+    const [{ nlink, size }, found] = await Promise.all([
+      file.stats(),
+      readBytes(file, 0, opening.length).catch(() => undefined),
+    ]);
+    if (nlink === 0n || size < written || found?.equals(opening) === false) {
+      const event = nlink === 0n ? 'deleted or replaced' : 'overwritten';
+      this.loss ??= new PinlaneError('IO', `${this.name} was ${event} while it was being recorded.`);
     }
-  }
-
-  private async closeDirect(): Promise<void> {
-    await this.direct?.close().catch(() => undefined);
-    this.direct = undefined;
+    if (this.loss) throw this.loss;
   }
 
   async close(): Promise<void> {
-    await this.closeDirect();
-    await this.file.sync().finally(() => this.file.close());
+    const { file } = this;
+    try {
+      await this.direct?.close();
+      await file.sync();
+      if (!this.loss && (await statsOf(file.path))?.ino !== (await file.stats()).ino) {
+        warnOfFile(`${this.name} was moved while it was being recorded. The take is in the file under its new name.`);
+      }
+    } finally {
+      await file.close();
+      await this.output[Symbol.asyncDispose]();
+    }
   }
 }
 
@@ -104,14 +140,18 @@ function streamSink(stream: Writable): Sink {
   };
 }
 
-export async function openSink(output: string | Writable): Promise<Sink> {
-  if (typeof output !== 'string') return streamSink(output);
-  if (await isPipeOrDevice(output)) {
-    return handleSink(await withIo('write', output, () => open(output, 'w')), output);
+async function fileSink(output: Output): Promise<Sink> {
+  try {
+    return new FileSink(await output.openInPlace(), await DirectFile.open(output.path, true), output);
+  } catch (error) {
+    await output[Symbol.asyncDispose]();
+    throw error;
   }
-  const { path } = await findOutputTarget(output);
-  const file = new OpenFile(await withIo('write', output, () => open(path, 'w')), path, output, 0);
-  const hasDirect = 'O_DIRECT' in constants;
-  const direct = hasDirect ? open(path, constants.O_WRONLY | constants.O_DIRECT).catch(() => undefined) : undefined;
-  return new FileSink(file, await direct);
+}
+
+export async function openSink(destination: Destination): Promise<Sink> {
+  if (destination instanceof Output) return fileSink(destination);
+  if (typeof destination !== 'string') return streamSink(destination);
+  if (!(await isPipeOrDevice(destination))) return fileSink(await claimTake(destination, { force: true }));
+  return handleSink(await withIo('write', destination, () => open(destination, 'w')), destination);
 }

@@ -1,7 +1,8 @@
 import { toError } from '../core/errors.js';
 import { MiB, roundDown } from '../core/size.js';
+import { BLOCK_BYTES } from '../formats/direct-file.js';
 import { Changes } from './changes.js';
-import { DIRECT_ALIGNMENT, DIRECT_FROM, type Sink } from './sink.js';
+import { DIRECT_FROM, type Sink } from './sink.js';
 
 const LARGEST_PIECE = 16 * MiB;
 
@@ -70,7 +71,7 @@ export class Spool {
       const at = this.written % length;
       let end = Math.min(this.landed, this.written + length / 2, this.written + length - at);
       // A part of a page costs a write of its own, so it waits for the rest when that is on its way.
-      if (end < this.reserved && end - this.written > DIRECT_FROM) end = roundDown(end, DIRECT_ALIGNMENT);
+      if (end < this.reserved && end - this.written > DIRECT_FROM) end = roundDown(end, BLOCK_BYTES);
       try {
         await this.sink.append(this.ring.subarray(at, at + end - this.written));
         this.written = end;

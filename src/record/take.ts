@@ -202,7 +202,10 @@ export class Take implements AsyncDisposable {
     const cause = this.#outflow.failure ?? lateFailure;
     if (!cause) return status;
     const code = cause instanceof PinlaneError ? cause.code : 'DRIVER';
-    const outcome = `The take has ended, with ${status.frames} of its frames in ${this.#parts.sink.name}.`;
+    const { isLost, name } = this.#parts.sink;
+    const outcome = isLost
+      ? 'The take has ended, and its frames are lost.'
+      : `The take has ended, with ${status.frames} of its frames in ${name}.`;
     throw new PinlaneError(code, `${cause.message} ${outcome}`, { cause });
   }
 }

@@ -59,10 +59,7 @@ async function scan(file: OpenFile, head: Head, checker: FrameChecker, options: 
       const frame = `Frame ${contents.frames}, at ${contents.seconds(part.time).toFixed(3)} s,`;
       if (part.time < lastTime) report(`${frame} is earlier than the one before it.`);
       lastTime = part.time;
-      const fault = checker.findFault(part);
-      // Its turn to be awaited may come later, or never.
-      fault.catch(() => undefined);
-      checks.push({ frame, fault });
+      checks.push({ frame, fault: checker.findFault(part) });
       await settleChecks(checker.depth);
     }
     contents.add(part);

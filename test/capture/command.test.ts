@@ -53,6 +53,18 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
     assert.deepEqual([readFileSync(second, 'utf8'), (await verify(third)).frames], ['mine', 8]);
   });
 
+  test('a second recorder of the same name is refused before its program starts', async () => {
+    const [path, started, go] = [newPath(), newPath('started'), newPath('go')];
+    const script = 'touch "$0"; until [ -e "$1" ]; do sleep 0.02; done; exec "$2"';
+    const first = startRecorder(['-o', path, '--every-frame', '--', 'sh', '-c', script, started, go, painter]);
+    await until(() => existsSync(started));
+    const second = await runRecorder(['-o', path, '--force', '--', painter]);
+    writeFileSync(go, '');
+    assert.deepEqual([(await first.ended).status, second.status], [0, 1]);
+    assert.match(second.stderr, /already being written by process/);
+    await assertPainted(path, range(12));
+  });
+
   test('by the clock: at most --fps, stamped with their times, until --duration', async () => {
     const { status, json, path } = await recordJson(
       ['--fps', '10', '--duration', '1'],

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { checkOutputPath, createArray, load, openArray, outputOrders, save } from '#lib/formats/index.js';
+import { createArray, load, openArray, Output, outputOrders, save } from '#lib/formats/index.js';
 import { root, scratchFolder } from '../support/environment.js';
 import { assertRefused } from './support.js';
 
@@ -26,15 +26,14 @@ function earlierOutput(extension = 'npy') {
 
 test('an output is refused before any work', async () => {
   const { folder, path, assertUntouched } = earlierOutput();
-  await assertRefused(checkOutputPath(path, { inputs: [path], force: true }), 'INVALID_ARGUMENT', /same file/);
-  await assertRefused(checkOutputPath(path), 'INVALID_ARGUMENT', /already exists.*--force/);
-  await assertRefused(checkOutputPath(join(folder, 'no/out.npy')), 'IO', /folder .*no does not exist/);
-  await assertRefused(checkOutputPath(join(path, 'out.npy')), 'IO', /folder/);
-  await assertRefused(checkOutputPath(folder, { force: true }), 'IO', /is a folder/);
-  await assertRefused(checkOutputPath(join(folder, 'out.txt')), 'INVALID_ARGUMENT', /\.npy, \.npz/);
+  await assertRefused(Output.claim(path, { inputs: [path], force: true }), 'INVALID_ARGUMENT', /same file/);
+  await assertRefused(Output.claim(path), 'INVALID_ARGUMENT', /already exists.*--force/);
+  await assertRefused(Output.claim(join(folder, 'no/out.npy')), 'IO', /folder .*no does not exist/);
+  await assertRefused(Output.claim(join(path, 'out.npy')), 'IO', /folder/);
+  await assertRefused(Output.claim(folder, { force: true }), 'IO', /is a folder/);
+  await assertRefused(save(join(folder, 'out.txt'), values), 'INVALID_ARGUMENT', /\.npy, \.npz/);
   await assertRefused(save(join(folder, 'no/out.npy'), values), 'IO', /does not exist/);
-  await checkOutputPath(path, { inputs: [join(folder, 'missing.npy')], force: true });
-  await checkOutputPath(join(folder, 'NEW.NPY'), { inputs: [path] });
+  await (await Output.claim(path, { inputs: [join(folder, 'missing.npy')], force: true }))[Symbol.asyncDispose]();
   assertUntouched();
 });
 
@@ -44,7 +43,7 @@ test('an input is recognised through links', { skip: withoutLinks }, async () =>
   fs.linkSync(path, join(folder, 'hard.npy'));
   fs.symlinkSync(folder, join(folder, 'again'));
   for (const name of ['soft.npy', 'hard.npy', 'again/out.npy']) {
-    const check = checkOutputPath(join(folder, name), { inputs: [path], force: true });
+    const check = Output.claim(join(folder, name), { inputs: [path], force: true });
     await assertRefused(check, 'INVALID_ARGUMENT', /same file/);
   }
 });
@@ -54,7 +53,7 @@ test('a folder without write permission is refused', { skip: withoutLinks }, () 
   fs.chmodSync(folder, 0o555);
   const { stdout } = runScript(`
     if (process.getuid() === 0) process.setuid(65534);
-    await formats.checkOutputPath(${JSON.stringify(join(folder, 'out.npy'))}).catch((error) => console.log(error.message));`);
+    await formats.Output.claim(${JSON.stringify(join(folder, 'out.npy'))}).catch((error) => console.log(error.message));`);
   assert.match(stdout, /permission was denied/);
 });
 

@@ -63,3 +63,10 @@ test("Slurm's variables give each task its shard", () => {
   assert.deepEqual(slurmShard({ ...array(1, 0, 1, 1, 2), ...step }), { index: 5, count: 6 });
   assert.throws(() => slurmShard(array(5, 1, 7, 1, 3)), /--shard/);
 });
+
+test('an interactive shell of srun has no shard, and the tasks of a step that it starts have', () => {
+  const shell = { SLURM_STEP_NUM_TASKS: '4', SLURM_PROCID: '0', SLURM_PTY_PORT: '40123', SLURM_TASK_PID: '1' };
+  assert.equal(slurmShard(shell), undefined);
+  assert.deepEqual(slurmShard({ ...shell, SLURM_TASK_PID: String(process.pid) }), { index: 0, count: 4 });
+  assert.deepEqual(slurmShard({ ...shell, SLURM_PROCID: '3' }), { index: 3, count: 4 });
+});

@@ -150,7 +150,7 @@ onEveryBackend('fftFile', (backend) => {
       const devices = [await backend.open({ budget }), await backend.open({ budget })];
       const team = { devices, budget, [Symbol.asyncDispose]: async () => {} };
       const tuning = { ...SMALL_SCALE, chunkBytes: MiB / 2 };
-      const { passes } = await transformFile(input, output, team, { axes }, tuning);
+      const { passes } = await transformFile(input, output, team, { axes, force: true }, tuning);
       if (backend.id === 'cpu') assert.match(passes.map(({ method }) => method).join(), methods);
       assert.ok(passes.every(({ pieces }) => pieces.length === 2 && Math.min(...pieces) > 0));
       const [expected] = evaluateWithNumpy([{ expression: scipyCall({ axes }), arrays: [array] }]);

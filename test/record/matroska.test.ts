@@ -221,6 +221,24 @@ describe('repair', () => {
     }
   });
 
+  test('leaves out and counts a frame that does not decode, or whose time is damaged, so that verify passes', async () => {
+    const withTime = (frame, milliseconds) => {
+      const copy = Buffer.from(closed);
+      copy.writeInt16BE(milliseconds, ends[frame] - frames[frame].length - 3);
+      return copy;
+    };
+    for (const [bytes, kept] of [
+      [Buffer.from(closed).fill(0, ends[1] - 60, ends[1] - 10), [0, 2, 3, 4, 5]],
+      [withTime(3, -100), [0, 1, 2, 4, 5]],
+      [withTime(2, 9000), [0, 1, 3, 4, 5]],
+    ]) {
+      const [input, output] = [saved(bytes), newPath()];
+      const { damagedFrames, frames: count } = await repair(input, output);
+      assert.deepEqual([(await verify(output)).problems, damagedFrames, count], [[], 1, 5]);
+      assert.ok(Buffer.concat((await readTake(output)).frames).equals(rgbaOf(...kept)));
+    }
+  });
+
   test('never replaces its input, and leaves nothing behind when it fails', async () => {
     const input = saved(unclosed);
     const link = newPath();

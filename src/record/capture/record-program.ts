@@ -3,8 +3,9 @@ import { Mailbox } from '../../backend/mailbox.js';
 import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
 import { engineOf, open, type Device } from '../../device/device.js';
+import type { Output } from '../../formats/output.js';
 import { Changes } from '../changes.js';
-import { checkReplaceable } from '../../formats/output-path.js';
+import { claimTake } from '../take-name.js';
 import { Listener } from './listener.js';
 import { checkCaptureOptions, checkCommand, type CaptureSettings, type RecordProgramOptions } from './options.js';
 import { describeExit, Program, type ProgramExit } from './program.js';
@@ -80,9 +81,9 @@ async function giveUp(name: string, watched: Watched, error: unknown): Promise<n
   throw new PinlaneError(error.code, `${error.message} ${name} runs on, as process ${program.pid}.`, { cause: error });
 }
 
-async function recordOn(
+export async function recordOn(
   device: Device,
-  output: string,
+  output: Output,
   command: readonly string[],
   settings: CaptureSettings,
   { cwd, env = process.env, stdio = 'inherit', signal, onStatus }: RecordProgramOptions,
@@ -119,8 +120,11 @@ export async function recordProgram(
 ): Promise<ProgramRecording> {
   const words = checkCommand(command);
   const settings = checkCaptureOptions(options);
-  await checkReplaceable(output, { inputs: settings.audio === undefined ? [] : [settings.audio], force: true });
-  if (options.device) return recordOn(options.device, output, words, settings, options);
+  await using claimed = await claimTake(output, {
+    inputs: settings.audio === undefined ? [] : [settings.audio],
+    force: true,
+  });
+  if (options.device) return await recordOn(options.device, claimed, words, settings, options);
   await using device = await open();
-  return await recordOn(device, output, words, settings, options);
+  return await recordOn(device, claimed, words, settings, options);
 }

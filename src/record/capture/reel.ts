@@ -1,8 +1,9 @@
 // The files of a recording, one for each size that the picture has had, on one timeline.
-import { lstatSync } from 'node:fs';
-import { extname } from 'node:path';
+import { hasCode } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
-import { record } from '../record.js';
+import { isTaken, withSuffix } from '../../formats/output-path.js';
+import { Output } from '../../formats/output.js';
+import { recordTo } from '../record.js';
 import type { FrameSource } from '../source.js';
 import type { Take, TakeStatus } from '../take.js';
 import type { CaptureSettings } from './options.js';
@@ -25,11 +26,15 @@ interface OpenFile extends Pick<RecordedFile, 'path' | 'width' | 'height' | 'sta
 }
 
 /** `take-2.mkv`, `take-3.mkv` and so on. The user named none of these, so none is ever replaced. */
-function nextFreePath(output: string): string {
-  const extension = extname(output);
+async function claimNextFree(first: Output): Promise<Output> {
   for (let number = 2; ; number++) {
-    const path = `${output.slice(0, output.length - extension.length)}-${number}${extension}`;
-    if (!lstatSync(path, { throwIfNoEntry: false })) return path;
+    const name = withSuffix(first.name, `-${number}`);
+    try {
+      if (!(await isTaken(name))) return await Output.claim(name);
+    } catch (error) {
+      // Another job has the name.
+      if (!hasCode(error, 'INVALID_ARGUMENT')) throw error;
+    }
   }
 }
 
@@ -41,7 +46,7 @@ export class Reel {
   private firstClock: number | undefined;
 
   constructor(
-    private readonly output: string,
+    private readonly output: Output,
     private readonly settings: CaptureSettings,
     private readonly device: Device,
     private readonly sound: Soundtrack | undefined,
@@ -63,10 +68,15 @@ export class Reel {
     const start = this.secondsAt(clock);
     await this.closeFile(start, false);
     const { fps, buffer, flip } = this.settings;
-    const path = this.files.length === 0 ? this.output : nextFreePath(this.output);
     const audio = await this.sound?.options();
-    const take = await record(path, { device: this.device, width, height, fps, audio, buffer, flip: !flip });
-    this.open = { path, width, height, start, take, hasFrames: false };
+    const output = this.files.length === 0 ? this.output : await claimNextFree(this.output);
+    try {
+      const take = await recordTo(output, { device: this.device, width, height, fps, audio, buffer, flip: !flip });
+      this.open = { path: output.name, width, height, start, take, hasFrames: false };
+    } catch (error) {
+      await output[Symbol.asyncDispose]();
+      throw error;
+    }
   }
 
   async add(frame: FrameSource, clock: number): Promise<void> {

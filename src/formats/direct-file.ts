@@ -1,8 +1,9 @@
 // Reads and writes past the page cache, which is faster for large files and leaves other programs' cache alone.
 import { constants, open, type FileHandle } from 'node:fs/promises';
 import { roundDown, roundUp } from '../core/size.js';
-import { BLOCK_BYTES } from './pieces.js';
 
+/** Direct I/O needs positions, lengths and addresses that are multiples of this, which suits every common disk. */
+export const BLOCK_BYTES = 4096;
 /** Room for the blocks at both ends of a read. */
 export const EDGE_BYTES = 2 * BLOCK_BYTES;
 
