@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { copy, fft, ifft, open, profile, type Device, type DeviceArray } from 'pinlane';
-import type { Queue } from '#lib/backend/backend.js';
+import type { Queue } from '#lib/backend/fence.js';
 import { Stream } from '#lib/backend/cuda/stream.js';
 import { formatSize } from '#lib/core/size.js';
 import { setTracer } from '#lib/core/trace.js';

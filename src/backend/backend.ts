@@ -1,12 +1,10 @@
+import type { Address } from './address.js';
 import type { ElementwiseRunner } from './elementwise.js';
-import type { Fence } from './fence.js';
+import type { Queue } from './fence.js';
 import type { FftPlanner } from './fft.js';
 import type { EncoderPlan } from './frame-encoder.js';
 import type { Link } from './link.js';
 import type { FrameFormat } from './utvideo.js';
-
-/** A place in device or host memory. User-space addresses are below 2^53, so a number holds them exactly. */
-export type Address = number;
 
 export interface DeviceInfo {
   /** What `open` takes: `cuda:N` or `cpu`. */
@@ -14,15 +12,6 @@ export interface DeviceInfo {
   name: string;
   /** Bytes of memory. */
   total: number;
-}
-
-/** Work that runs in the order in which it was submitted. */
-export interface Queue {
-  /**
-   * Calls `work`, which queues its steps here, so that they run after `blockers`. It waits on the calling thread for
-   * a blocker that the device cannot wait for. When it throws, nothing that `work` queued is still running.
-   */
-  submit(blockers: readonly Fence[], work: () => void): Fence;
 }
 
 export interface MemoryStatus {

@@ -1,5 +1,5 @@
 import type { DType } from '../core/dtype.js';
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 
 /** Kernels know an operation by its position here. `complex` joins two real operands; `copy` only converts. */
 export const OPERATIONS = ['copy', 'add', 'sub', 'mul', 'abs', 'conj', 'imag', 'complex'] as const;

@@ -16,6 +16,15 @@ export interface Fence {
   readonly timing?: Timing | undefined;
 }
 
+/** Work that runs in the order in which it was submitted. */
+export interface Queue {
+  /**
+   * Calls `work`, which queues its steps here, so that they run after `blockers`. It waits on the calling thread for
+   * a blocker that the device cannot wait for. When it throws, nothing that `work` queued is still running.
+   */
+  submit(blockers: readonly Fence[], work: () => void): Fence;
+}
+
 export function endedFence(error?: Error): Fence {
   return { poll: () => true, wait: () => undefined, error };
 }

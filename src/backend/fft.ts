@@ -1,5 +1,5 @@
 import type { DType } from '../core/dtype.js';
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 
 export type Precision = 'single' | 'double';
 

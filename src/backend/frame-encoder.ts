@@ -1,4 +1,4 @@
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 import type { Picture } from './utvideo.js';
 
 /** The most frames that may be on their way through an encoder. */

@@ -1,7 +1,7 @@
 // The little OpenGL that recording needs, on whichever context is current. It leaves that context's state as it was.
 import koffi from 'koffi';
 import { invalidArgument, unsupported } from '../core/errors.js';
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 import type { FrameFormat } from './utvideo.js';
 
 export const GL = {

@@ -1,4 +1,5 @@
-import type { Address, Queue } from './backend.js';
+import type { Address } from './address.js';
+import type { Queue } from './fence.js';
 import type { Pages } from './os.js';
 
 export type Direction = 'upload' | 'download';

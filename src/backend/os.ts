@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import koffi, { type KoffiFunc } from 'koffi';
 import { unsupported } from '../core/errors.js';
 import { MiB, roundDown, roundUp } from '../core/size.js';
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 
 export const HUGE_PAGE_BYTES = 2 * MiB;
 

@@ -1,6 +1,6 @@
 // The shape of a Ut Video frame, which every encoder must agree on to give the same bytes.
 // A frame is its planes (G, B-G, R-G, A) and a trailer; a plane is 256 code lengths, the end of each slice, and the slices.
-import type { Address } from './backend.js';
+import type { Address } from './address.js';
 
 export const PLANES = 4;
 export const SYMBOLS = 256;

@@ -1,4 +1,5 @@
-import type { Address, Backend } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { Backend } from '../backend/backend.js';
 import type { ElementwiseJob } from '../backend/elementwise.js';
 import { isComplex, itemSize, type DType } from '../core/dtype.js';
 import { elementCount } from '../core/shape.js';

@@ -1,5 +1,5 @@
 // Elementwise operations with NumPy's broadcasting and result dtypes.
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import type { Operand, Operation } from '../backend/elementwise.js';
 import { checkOptions, show } from '../core/arguments.js';
 import { checkDType, DTYPE_INFO, itemSize, partDType, type DType } from '../core/dtype.js';

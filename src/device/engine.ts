@@ -1,4 +1,5 @@
-import type { Address, Backend } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { Backend } from '../backend/backend.js';
 import { allEnded, ENDED, succeeded, type Fence } from '../backend/fence.js';
 import { PinlaneError } from '../core/errors.js';
 import {

@@ -1,5 +1,6 @@
 // Rewrites units of one size as units of another in the same memory, in an order that never overwrites unread input.
-import type { Address, Backend } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { Backend } from '../backend/backend.js';
 import { clamp, MiB, pieceSize } from '../core/size.js';
 
 /** Either the target starts no earlier and its units are no smaller than the source's, or the opposite on both counts. */

@@ -1,5 +1,5 @@
 // Runs anything that makes one array from others: decides whether memory is reused, reserves all of it, then queues.
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import type { Fence } from '../backend/fence.js';
 import { checkBoolean } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';

@@ -1,7 +1,7 @@
 // What arrays are underneath: views of storage, which goes back to the pool with its last view.
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import type { DType } from '../core/dtype.js';
 import { formatShape, type Shape } from '../core/shape.js';
 import { traceClock, tracer, UNASKED_FREES } from '../core/trace.js';

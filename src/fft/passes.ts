@@ -1,5 +1,5 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import { complexDType, type FftJob, type FftRecipe, type FilterResponse } from '../backend/fft.js';
 import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';

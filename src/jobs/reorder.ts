@@ -1,5 +1,6 @@
 // Permutes the axes of a piece on its device, and multiplies it by a four-step transform's twiddles on the way.
-import type { Address, Backend } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { Backend } from '../backend/backend.js';
 import type { ElementwiseJob } from '../backend/elementwise.js';
 import { bufferAt, detachBuffer } from '../backend/os.js';
 import { itemSize } from '../core/dtype.js';

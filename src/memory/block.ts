@@ -1,4 +1,5 @@
-import type { Address, VirtualMemory } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { VirtualMemory } from '../backend/backend.js';
 import { clamp, MiB, roundUp } from '../core/size.js';
 import { Usage } from './usage.js';
 

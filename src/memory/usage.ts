@@ -1,4 +1,4 @@
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import type { Fence } from '../backend/fence.js';
 
 interface Access {

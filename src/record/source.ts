@@ -1,5 +1,5 @@
 // What `frame` takes, checked and brought to one form.
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import { checkTexture } from '../backend/gl.js';
 import type { FrameFormat, Picture } from '../backend/utvideo.js';
 import { checkInteger, checkOptions, show } from '../core/arguments.js';

@@ -1,6 +1,6 @@
 // A job is host-side work cut into units, which any thread can take. Its state is shared memory, so that it ends
 // without the event loop.
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import { Lane, LaneFailure } from '../backend/cuda/lane.js';
 import type { Direction, LaneHandle } from '../backend/link.js';
 import { moveBytes } from '../backend/os.js';

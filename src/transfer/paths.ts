@@ -1,6 +1,5 @@
 // Starts a copy along the path that its route names.
-import type { Queue } from '../backend/backend.js';
-import { ENDED, type Fence } from '../backend/fence.js';
+import { ENDED, type Fence, type Queue } from '../backend/fence.js';
 import { invalidArgument } from '../core/errors.js';
 import { clamp, KiB, MiB, roundUp } from '../core/size.js';
 import { CREW_SIZE, CrewRun } from './crew.js';

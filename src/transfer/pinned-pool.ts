@@ -1,4 +1,4 @@
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 import { allEnded, type Fence } from '../backend/fence.js';
 import type { Link } from '../backend/link.js';
 import { allocatePages, hostMemory, pageBytes, populatePages, type Pages } from '../backend/os.js';

@@ -1,4 +1,5 @@
-import type { Address, Backend } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
+import type { Backend } from '../backend/backend.js';
 import type { Fence } from '../backend/fence.js';
 import type { Link } from '../backend/link.js';
 import { addressOf } from '../backend/os.js';

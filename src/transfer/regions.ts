@@ -1,4 +1,4 @@
-import type { Address } from '../backend/backend.js';
+import type { Address } from '../backend/address.js';
 
 /** Whole pages of host memory that were pinned by one call. */
 export interface Region {

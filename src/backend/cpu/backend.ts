@@ -1,7 +1,7 @@
 import { cpus } from 'node:os';
 import { unsupported } from '../../core/errors.js';
-import type { Backend, DeviceInfo, Queue } from '../backend.js';
-import { ENDED } from '../fence.js';
+import type { Backend, DeviceInfo } from '../backend.js';
+import { ENDED, type Queue } from '../fence.js';
 import { fillBytes, hostMemory, moveBytes } from '../os.js';
 import { runCpuElementwise } from './elementwise.js';
 import { planCpuFft } from './fft/planner.js';

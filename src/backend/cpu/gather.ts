@@ -1,4 +1,4 @@
-import type { Address } from '../backend.js';
+import type { Address } from '../address.js';
 import { itemSize } from '../../core/dtype.js';
 import type { ArrayOperand, ElementwiseJob } from '../elementwise.js';
 import { addressOf, moveBytes } from '../os.js';

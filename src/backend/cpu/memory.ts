@@ -1,5 +1,6 @@
 import { KiB, MiB } from '../../core/size.js';
-import type { Address, MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
+import type { Address } from '../address.js';
+import type { MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
 import { addressSpace, allocateHeap, hostMemory, type AddressSpace, type Pages } from '../os.js';
 
 const GRANULE = 64 * KiB;

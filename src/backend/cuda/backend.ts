@@ -1,5 +1,6 @@
 import { PinlaneError } from '../../core/errors.js';
-import type { Address, Backend, CompiledKernel, DeviceInfo } from '../backend.js';
+import type { Address } from '../address.js';
+import type { Backend, CompiledKernel, DeviceInfo } from '../backend.js';
 import type { ElementwiseRunner } from '../elementwise.js';
 import type { FftPlanner } from '../fft.js';
 import type { EncoderPlan } from '../frame-encoder.js';

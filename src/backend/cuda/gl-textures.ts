@@ -1,4 +1,4 @@
-import type { Address } from '../backend.js';
+import type { Address } from '../address.js';
 import type { Fence } from '../fence.js';
 import type { TextureImporter } from '../frame-encoder.js';
 import { GL, hasGlContext } from '../gl.js';

@@ -1,5 +1,6 @@
 // Device memory that another process owns.
-import type { Address, Backend } from '../backend.js';
+import type { Address } from '../address.js';
+import type { Backend } from '../backend.js';
 import { CudaBackend } from './backend.js';
 import type { Card } from './card.js';
 import { accessFor } from './memory.js';

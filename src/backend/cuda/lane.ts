@@ -1,6 +1,6 @@
 // Copies that block their thread. This is all of the driver that a worker thread uses.
 import koffi from 'koffi';
-import type { Address } from '../backend.js';
+import type { Address } from '../address.js';
 import type { Direction, LaneHandle } from '../link.js';
 import { Driver, STATUS, type DriverCall } from './driver.js';
 

@@ -1,4 +1,4 @@
-import type { Address } from '../backend.js';
+import type { Address } from '../address.js';
 import type { Direction, LaneHandle, Link, PeerStatus } from '../link.js';
 import type { Pages } from '../os.js';
 import { Card } from './card.js';

@@ -1,6 +1,7 @@
 import { invalidArgument } from '../../core/errors.js';
 import { formatSize, MiB } from '../../core/size.js';
-import type { Address, MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
+import type { Address } from '../address.js';
+import type { MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
 import type { Card } from './card.js';
 import { STATUS, type DriverCall } from './driver.js';
 

@@ -1,7 +1,6 @@
 import { toError } from '../../core/errors.js';
 import { tracer, type Timing } from '../../core/trace.js';
-import type { Queue } from '../backend.js';
-import type { Fence } from '../fence.js';
+import type { Fence, Queue } from '../fence.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
 import { STATUS } from './driver.js';

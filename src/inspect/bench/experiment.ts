@@ -1,7 +1,7 @@
 // Takes the samples. In each round every kind of memory is allocated anew, in random order, and all its copies timed.
 import { randomInt } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import type { Address } from '../../backend/backend.js';
+import type { Address } from '../../backend/address.js';
 import { MiB } from '../../core/size.js';
 import { hostUsage } from '../../transfer/host-usage.js';
 import { offsetEnd, type CopyEnd } from '../../transfer/port.js';

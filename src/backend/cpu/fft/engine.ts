@@ -2,7 +2,7 @@
 import { PinlaneError, unsupported } from '../../../core/errors.js';
 import { readPrebuilt } from '../../../core/prebuilt.js';
 import { formatSize } from '../../../core/size.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
 import { addressOf, addressSpace, preferHugePages } from '../../os.js';
 import { WASM_PAGE_BYTES, type Offset } from './layout.js';

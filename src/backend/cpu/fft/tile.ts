@@ -1,7 +1,7 @@
 // Arrays live outside the kernels' memory, so lines pass between them and the slots through a small tile.
 import { DTYPES, isComplex, itemSize, partDType, type DType } from '../../../core/dtype.js';
 import { KiB } from '../../../core/size.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { Lines } from '../../fft.js';
 import { moveBytes } from '../../os.js';
 import type { Engine, Slots, Strided } from './engine.js';

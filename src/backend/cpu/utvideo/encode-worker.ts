@@ -1,7 +1,7 @@
 // A thread of the CPU encoder. All threads get every frame and take its slices as they come free, so a frame needs
 // nothing more from the main thread once it is posted.
 import { workerData } from 'node:worker_threads';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { addressOf, moveBytes } from '../../os.js';
 import { MEDIAN_TRAILER, planeHeaderBytes, PLANES, SYMBOLS, TRAILER_BYTES } from '../../utvideo.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
 import type { EncodeRequest, EncodeSetup } from './encode-worker.js';

@@ -1,4 +1,4 @@
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { addressOf, moveBytes } from '../../os.js';
 import { maxSlicePixels, PLANES, sliceRows, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
 import { instantiate, layOut, type Exports } from './wasm.js';

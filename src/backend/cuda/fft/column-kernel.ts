@@ -1,5 +1,5 @@
 // Launches of kernels/cuda/fft-columns.cuh.
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
 import type { Stream } from '../stream.js';
 import { loadKernel, twiddleTable } from './on-chip.js';

@@ -1,7 +1,7 @@
 // Rows too long for the chip, as passes of shorter transforms. A pass of radix R over columns turns one transform of
 // length R m into R of length m.
 import { isComplex, itemSize } from '../../../core/dtype.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { ColumnKernel, ROLE } from './column-kernel.js';
 import { hasKernel, SHORTEST } from './on-chip.js';
 import { paddedLength } from './one-pass.js';

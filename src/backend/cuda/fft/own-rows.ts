@@ -1,5 +1,5 @@
 // Complex rows of any length on our own kernels, with nothing but the driver.
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { complexDType, type Lines } from '../../fft.js';
 import { fourStep, hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo, SHORTEST } from './on-chip.js';

@@ -1,5 +1,5 @@
 // What every CUDA plan is made of.
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { FftPlan, FftRecipe, Precision } from '../../fft.js';
 import { addressOf } from '../../os.js';
 import type { CudaLink } from '../link.js';

@@ -1,6 +1,6 @@
 // Launches of kernels/cuda/fft-rows.cuh and fft-chain.cuh.
 import { KiB } from '../../../core/size.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
 import type { Stream } from '../stream.js';
 import { hasKernel, loadKernel, twiddleTable } from './on-chip.js';

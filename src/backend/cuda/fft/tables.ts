@@ -1,6 +1,6 @@
 // Launches of kernels/cuda/fft-tables.cu.
 import { DTYPES } from '../../../core/dtype.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import type { FilterResponse } from '../../fft.js';
 import type { Site } from './plan.js';
 

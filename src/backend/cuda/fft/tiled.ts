@@ -1,7 +1,7 @@
 // Any transform as three steps on a tile of lines: gather them into complex rows, transform the rows, scatter them.
 import { DTYPES, itemSize, partDType, type DType } from '../../../core/dtype.js';
 import { roundUp } from '../../../core/size.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { complexDType, type FftJob, type FftProblem, type Lines } from '../../fft.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 

@@ -1,4 +1,4 @@
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { succeeded } from '../../fence.js';
 import { MAX_ENCODINGS } from '../../frame-encoder.js';
 import type { EncoderMemory, EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';

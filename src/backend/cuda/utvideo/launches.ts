@@ -1,6 +1,6 @@
 // The launches of `kernels/cuda/utvideo.cu` and the scratch memory that they share, as plain numbers.
 import { roundUp } from '../../../core/size.js';
-import type { Address } from '../../backend.js';
+import type { Address } from '../../address.js';
 import { maxSlicePixels, PLANES, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
 
 export const THREADS = 256;
