@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { libraryCandidates } from '#lib/backend/cuda/libraries.js';
-import { libraryFolders, libraryNames } from '#lib/backend/os.js';
+import { libraryFolders, libraryNames } from '#lib/backend/cuda/library-places.js';
 import { NO_GPU, runNode } from './support/command.js';
 import { root, scratchFolder } from './support/environment.js';
 

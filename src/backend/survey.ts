@@ -4,9 +4,12 @@ import type { Link } from './link.js';
 import type { Card } from './cuda/card.js';
 import { loadDriver, STATUS } from './cuda/driver.js';
 import { loadLibrary, namesForDriver } from './cuda/libraries.js';
+import { libraryNames, type NvidiaLibrary } from './cuda/library-places.js';
 import { nvmlLink, nvmlProcesses, type PcieLink } from './cuda/nvml.js';
 import { numaNodeOf, processName } from './host-facts.js';
-import { libraryNames, type NvidiaLibrary, type Pages } from './os.js';
+import type { Pages } from './os.js';
+
+export type { NvidiaLibrary };
 
 const PORTABLE_AND_MAPPED = 3;
 

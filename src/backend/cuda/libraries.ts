@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import koffi from 'koffi';
 import { toError } from '../../core/errors.js';
-import { libraryFolders, libraryNames, type NvidiaLibrary } from '../os.js';
+import { libraryFolders, libraryNames, type NvidiaLibrary } from './library-places.js';
 
 export interface LoadedLibrary {
   /** The path or name that loaded. */

@@ -1,7 +1,6 @@
 import type { HostFacts } from '../../backend/host-facts.js';
 import type { PeerStatus } from '../../backend/link.js';
-import type { NvidiaLibrary } from '../../backend/os.js';
-import type { CardFacts, CardProcess, LibraryFacts } from '../../backend/survey.js';
+import type { CardFacts, CardProcess, LibraryFacts, NvidiaLibrary } from '../../backend/survey.js';
 
 /** The outcome of a search for the most memory that can be pinned. */
 export interface PinCap {
