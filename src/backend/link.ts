@@ -12,6 +12,14 @@ export interface LaneHandle {
   readonly events: readonly [number, number];
 }
 
+/** A lane while a thread uses it. */
+export interface Lane {
+  copy(direction: Direction, target: Address, source: Address, bytes: number): void;
+  /** Marks the end of what was queued so far under `slot`, 0 or 1. */
+  mark(slot: number): void;
+  waitFor(slot: number): void;
+}
+
 /** What a probe found between two GPUs. `corrupt` means that peer access is reported but delivers wrong bytes. */
 export type PeerStatus = 'works' | 'none' | 'corrupt';
 

@@ -2,10 +2,10 @@
 import { openSync, readSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
 import { FrameDecoder } from '../backend/cpu/utvideo/decoder.js';
-import { serve } from '../backend/cpu/utvideo/thread.js';
 import type { FrameFormat } from '../backend/utvideo.js';
 import { toError } from '../core/errors.js';
 import { GiB } from '../core/size.js';
+import { serve } from '../core/worker-queue.js';
 
 export interface CheckSetup {
   path: string;

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
 import type { Fence } from '../backend/fence.js';
 import { PinlaneError, toError } from '../core/errors.js';
 import { warnOnce } from '../core/warning.js';
+import { WorkerQueue } from '../core/worker-queue.js';
 import { napOn, STATE, unitCount, workOn, type Job } from './job.js';
 
 /** More threads than this gain nothing: the host's memory is then the limit. */
@@ -16,24 +16,22 @@ export const CREW_SIZE = Math.min(MOST_THREADS, cores > 2 ? cores - 1 : cores);
 /** The calling thread prefers the lane of the last worker, which small jobs do not wake. */
 const CALLER = CREW_SIZE - 1;
 
-const workers: Worker[] = [];
+const workers: WorkerQueue<Job, never>[] = [];
 const ready = new Int32Array(new SharedArrayBuffer(4 * CREW_SIZE));
 let cannotHire = false;
 
-function giveUpHiring(error: unknown): void {
+function giveUpHiring(cause: Error): Error {
   cannotHire = true;
-  warnOnce('no workers', `Copies run on the main thread, because a worker could not start: ${toError(error).message}`);
+  warnOnce('no workers', `Copies run on the main thread, because a worker could not start: ${cause.message}`);
+  return cause;
 }
 
 function hire(): void {
   try {
-    // Flags of this process, such as --input-type, would otherwise be inherited and kill the worker.
-    const options = { execArgv: [], workerData: { index: workers.length, ready } };
-    const worker = new Worker(new URL('./crew-worker.js', import.meta.url), options);
-    worker.on('error', giveUpHiring).unref();
-    workers.push(worker);
+    const workerData = { index: workers.length, ready };
+    workers.push(new WorkerQueue(new URL('./crew-worker.js', import.meta.url), { workerData, crashed: giveUpHiring }));
   } catch (error) {
-    giveUpHiring(error);
+    giveUpHiring(toError(error));
   }
 }
 
@@ -58,7 +56,7 @@ export class CrewRun implements Fence {
     const wanted = Math.min(threads, this.units, CREW_SIZE);
     for (let index = 0; index < wanted; index++) {
       if (index === workers.length && !cannotHire) hire();
-      workers[index]?.postMessage(this.job);
+      workers[index]?.send(this.job);
     }
   }
 

@@ -1,8 +1,8 @@
 // A job is host-side work cut into units, which any thread can take. Its state is shared memory, so that it ends
 // without the event loop.
 import type { Address } from '../backend/address.js';
-import { Lane, LaneFailure } from '../backend/cuda/lane.js';
-import type { Direction, LaneHandle } from '../backend/link.js';
+import { useLane } from '../backend/lane.js';
+import type { Direction, Lane, LaneHandle } from '../backend/link.js';
 import { moveBytes } from '../backend/os.js';
 import { MiB } from '../core/size.js';
 
@@ -70,26 +70,27 @@ function stage(lane: Lane, direction: Direction, unit: Unit, chunks: Address, ch
   }
 }
 
-function runUnit({ method, target, source, bytes, unitBytes }: Job, index: number, laneIndex: number): void {
+/** Returns 0, or the status of a failure. */
+function runUnit({ method, target, source, bytes, unitBytes }: Job, index: number, laneIndex: number): number {
   const start = index * unitBytes;
   const end = Math.min(bytes, start + unitBytes);
   const unit = { target: target + start, source: source + start, bytes: end - start };
   if (method.kind === 'move') {
     moveBytes(unit.target, unit.source, unit.bytes);
-  } else {
-    const { ring, direction } = method;
-    Lane.use(ring.lanes[laneIndex]!, (lane) => {
-      if (method.kind === 'staged') {
-        stage(lane, direction, unit, ring.address + 2 * laneIndex * ring.chunkBytes, ring.chunkBytes);
-        return;
-      }
-      let from = start;
-      for (const to of [...method.edges.filter((edge) => edge > start && edge < end), end]) {
-        lane.copy(direction, target + from, source + from, to - from);
-        from = to;
-      }
-    });
+    return 0;
   }
+  const { ring, direction } = method;
+  return useLane(ring.lanes[laneIndex]!, (lane) => {
+    if (method.kind === 'staged') {
+      stage(lane, direction, unit, ring.address + 2 * laneIndex * ring.chunkBytes, ring.chunkBytes);
+      return;
+    }
+    let from = start;
+    for (const to of [...method.edges.filter((edge) => edge > start && edge < end), end]) {
+      lane.copy(direction, target + from, source + from, to - from);
+      from = to;
+    }
+  });
 }
 
 /** A free lane, `preferred` if possible, so that a thread finds its chunks in its own cache; -1 when all are taken. */
@@ -110,10 +111,14 @@ export function workOn(job: Job, threadIndex: number): 'worked' | 'busy' | 'exha
   const lane = ring ? claimLane(ring, threadIndex) : 0;
   if (lane < 0) return 'busy';
   const index = Atomics.add(state, STATE.taken, 1);
+  let failure = 0;
   try {
-    if (index < units && Atomics.load(state, STATE.cancelled) === 0) runUnit(job, index, lane);
-  } catch (error) {
-    Atomics.compareExchange(state, STATE.failure, 0, error instanceof LaneFailure ? error.status : UNKNOWN_FAILURE);
+    if (index < units && Atomics.load(state, STATE.cancelled) === 0) failure = runUnit(job, index, lane);
+  } catch {
+    failure = UNKNOWN_FAILURE;
+  }
+  if (failure !== 0) {
+    Atomics.compareExchange(state, STATE.failure, 0, failure);
     Atomics.store(state, STATE.cancelled, 1);
   }
   if (ring) Atomics.store(ring.claimed, lane, 0);

@@ -1,7 +1,6 @@
-// Copies that block their thread. This is all of the driver that a worker thread uses.
 import koffi from 'koffi';
 import type { Address } from '../address.js';
-import type { Direction, LaneHandle } from '../link.js';
+import type { Direction, Lane, LaneHandle } from '../link.js';
 import { Driver, STATUS, type DriverCall } from './driver.js';
 
 /** A driver status on its way to the thread that can turn it into an error. */
@@ -15,24 +14,23 @@ export const COPY_CALL = { upload: 'cuMemcpyHtoDAsync_v2', download: 'cuMemcpyDt
 
 const drivers = new Map<string, Driver>();
 
-export class Lane {
+export class CudaLane implements Lane {
   private readonly driver: Driver;
 
-  private constructor(private readonly handle: LaneHandle) {
+  constructor(private readonly handle: LaneHandle) {
     const path = handle.library;
     this.driver = drivers.get(path) ?? new Driver({ path, handle: koffi.load(path) });
     drivers.set(path, this.driver);
   }
 
-  /** Runs `work` on this thread. However that ends, nothing that it queued is running afterwards. */
-  static use(handle: LaneHandle, work: (lane: Lane) => void): void {
-    const lane = new Lane(handle);
-    lane.call('cuCtxSetCurrent', handle.context);
+  use(work: (lane: Lane) => void): void {
+    const { context, stream } = this.handle;
+    this.call('cuCtxSetCurrent', context);
     try {
-      work(lane);
-      lane.call('cuStreamSynchronize', handle.stream);
+      work(this);
+      this.call('cuStreamSynchronize', stream);
     } catch (error) {
-      lane.driver.raw.cuStreamSynchronize(handle.stream);
+      this.driver.raw.cuStreamSynchronize(stream);
       throw error;
     }
   }
@@ -46,7 +44,6 @@ export class Lane {
     this.call(COPY_CALL[direction], target, source, bytes, this.handle.stream);
   }
 
-  /** Marks the end of what was queued so far under `slot`, 0 or 1. */
   mark(slot: number): void {
     this.call('cuEventRecord', this.handle.events[slot]!, this.handle.stream);
   }

@@ -1,13 +1,13 @@
 // A thread of the CPU encoder. All threads get every frame and take its slices as they come free, so a frame needs
 // nothing more from the main thread once it is posted.
 import { workerData } from 'node:worker_threads';
+import { serve } from '../../../core/worker-queue.js';
 import type { Address } from '../../address.js';
 import { addressOf, moveBytes } from '../../os.js';
 import { MEDIAN_TRAILER, planeHeaderBytes, PLANES, SYMBOLS, TRAILER_BYTES } from '../../utvideo.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
 import { completePlan, Progress, type FramePlan } from './frame-plan.js';
 import { SliceEncoder } from './slice-encoder.js';
-import { serve } from './thread.js';
 
 export interface EncodeSetup {
   format: FrameFormat;
