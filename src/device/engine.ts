@@ -14,6 +14,7 @@ import {
 import type { Block } from '../memory/block.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { Pool } from '../memory/pool.js';
+import { reportOn } from '../memory/report.js';
 import type { Usage } from '../memory/usage.js';
 import { Workspace } from '../memory/workspace.js';
 import { Port } from '../transfer/port.js';
@@ -118,7 +119,7 @@ export class Engine {
   }
 
   report(): MemoryReport {
-    return this.pool.report(this.port.pinned.bytes);
+    return reportOn(this.pool, this.backend.memory, this.port.pinned.bytes);
   }
 
   /** Waits for all that is queued now. A failed copy is reported by its own promise, and failed compute here. */
@@ -131,10 +132,10 @@ export class Engine {
   }
 
   async trim(): Promise<void> {
-    await allEnded([...this.port.copies, ...this.pool.pending(), ...this.port.pinned.pending()]);
+    await allEnded([...this.port.copies, ...this.pool.budget.pending(), ...this.port.pinned.pending()]);
     if (this.closing) return;
     const startedAt = traceClock();
-    this.pool.drop(false);
+    this.pool.budget.dropCaches(false);
     this.port.trim();
     if (tracer) this.trace({ kind: 'upkeep', call: 'trim', startedAt });
   }
@@ -146,9 +147,14 @@ export class Engine {
   private async shutDown(): Promise<void> {
     this.views.endAll(UNASKED_FREES.closed);
     await Promise.allSettled([...this.onClose].map(async (step) => step()));
-    await allEnded([...this.port.copies, this.lastCompute, ...this.pool.pending(), ...this.port.pinned.pending()]);
+    await allEnded([
+      ...this.port.copies,
+      this.lastCompute,
+      ...this.pool.budget.pending(),
+      ...this.port.pinned.pending(),
+    ]);
     const startedAt = traceClock();
-    this.pool.drop(true);
+    this.pool.budget.dropCaches(true);
     this.port.trim();
     this.port.pinned.close();
     this.backend.close();

@@ -1,6 +1,7 @@
 import { PinlaneError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
-import { describeLedger, type MemoryReport } from '../memory/ledger.js';
+import type { MemoryReport } from '../memory/ledger.js';
+import { describeLedger } from '../memory/report.js';
 import { describeArray, type ArrayInfo } from './views.js';
 
 const ARRAYS_LISTED = 5;

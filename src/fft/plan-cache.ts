@@ -4,7 +4,7 @@ import { hasCode } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import type { Engine } from '../device/engine.js';
 import type { Resource } from '../device/operation.js';
-import type { Cache, Pool } from '../memory/pool.js';
+import type { Budget, Cache } from '../memory/budget.js';
 
 export const MAX_PLANS = 32;
 /** Plans in use do not count against it, and the last transform's stay whatever their size. */
@@ -37,12 +37,12 @@ export class PlanCache implements Cache {
 
   static of(engine: Engine): PlanCache {
     let cache = caches.get(engine);
-    if (!cache) caches.set(engine, (cache = new PlanCache(engine.pool)));
+    if (!cache) caches.set(engine, (cache = new PlanCache(engine.pool.budget)));
     return cache;
   }
 
-  private constructor(private readonly pool: Pool) {
-    pool.register(this);
+  private constructor(private readonly budget: Budget) {
+    budget.register(this);
   }
 
   get size(): number {
@@ -81,13 +81,13 @@ export class PlanCache implements Cache {
     for (const entry of this.unused()) {
       if (this.entries.size >= MAX_PLANS || this.droppable() + bytesOf(recipe) > MAX_PLAN_BYTES) this.evict(entry);
     }
-    if (!this.pool.charge(recipe.held)) return undefined;
+    if (!this.budget.charge(recipe.held)) return undefined;
     let plan: FftPlan | undefined;
     try {
       plan = this.build(recipe);
       return plan && { recipe, plan, users: 0, lastUse: ENDED };
     } finally {
-      if (!plan) this.pool.refund(recipe.held);
+      if (!plan) this.budget.refund(recipe.held);
     }
   }
 
@@ -98,7 +98,7 @@ export class PlanCache implements Cache {
         return recipe.create();
       } catch (error) {
         if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
-        this.pool.drop(true);
+        this.budget.dropCaches(true);
       }
     }
     return undefined;
@@ -112,7 +112,7 @@ export class PlanCache implements Cache {
     lastUse.wait();
     this.entries.delete(recipe.key);
     plan.destroy();
-    this.pool.refund(recipe.held);
+    this.budget.refund(recipe.held);
   }
 
   droppable(): number {

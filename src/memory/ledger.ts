@@ -1,5 +1,3 @@
-import { formatSize } from '../core/size.js';
-
 export type LedgerLine = 'live' | 'cached' | 'plans' | 'workspace';
 
 /** Bytes, with `held = live + cached + plans + workspace` and `total = free + held + context + other`. */
@@ -58,11 +56,4 @@ export class Ledger {
     this.lines[from] -= bytes;
     this.lines[to] += bytes;
   }
-}
-
-/** The ledger in one sentence. */
-export function describeLedger(report: MemoryReport): string {
-  const list = (...fields: Exclude<keyof MemoryReport, 'budget'>[]): string =>
-    fields.map((field) => `${field} ${formatSize(report[field])}`).join(', ');
-  return `Ledger: ${list('live', 'cached', 'plans', 'workspace')}; ${list('context', 'other', 'free', 'total')}.`;
 }

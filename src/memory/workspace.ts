@@ -1,6 +1,7 @@
 import type { Fence } from '../backend/fence.js';
 import type { Block } from './block.js';
-import type { Cache, Pool } from './pool.js';
+import type { Cache } from './budget.js';
+import type { Pool } from './pool.js';
 
 /** The one scratch block that a device's operations share. They run in order, so they never need it at once. */
 export class Workspace implements Cache {
@@ -8,7 +9,7 @@ export class Workspace implements Cache {
   private borrowed = false;
 
   constructor(private readonly pool: Pool) {
-    pool.register(this);
+    pool.budget.register(this);
   }
 
   /** A block of at least `bytes`, safe from being dropped until `giveBack`. */
