@@ -42,8 +42,8 @@ export interface MemorySource {
   allocate(bytes: number): Address | undefined;
   free(address: Address): void;
   readonly virtual: VirtualMemory | undefined;
-  /** Throws where it can tell that this range is not memory that the device can use. */
-  checkForeign(address: Address, bytes: number): void;
+  /** How many of the bytes of this range, from its start, the device can use; all where it cannot tell. */
+  usableBytes(address: Address, bytes: number): number;
 }
 
 /** A parameter of a user's kernel, as PTX declares it. */

@@ -23,6 +23,8 @@ export interface Queue {
    * a blocker that the device cannot wait for. When it throws, nothing that `work` queued is still running.
    */
   submit(blockers: readonly Fence[], work: () => void): Fence;
+  /** Blocks until all that was submitted has ended. */
+  drain(): void;
 }
 
 export function endedFence(error?: Error): Fence {

@@ -1,9 +1,11 @@
 // Every call into the operating system, with a portable fallback for each Linux call. Windows and macOS are untested.
+import { existsSync, readFileSync } from 'node:fs';
 import { freemem, totalmem } from 'node:os';
 import koffi, { type KoffiFunc } from 'koffi';
 import { unsupported } from '../core/errors.js';
 import { MiB, roundDown, roundUp } from '../core/size.js';
 import type { Address } from './address.js';
+import { cgroupLimits } from './cgroup.js';
 
 export const HUGE_PAGE_BYTES = 2 * MiB;
 
@@ -185,8 +187,19 @@ export const addressSpace: AddressSpace | undefined = useLinuxCalls
     }
   : undefined;
 
-/** The host's memory, within a container's limit where there is one. */
+/** The host's memory, within the limits of a container or a job. File cache counts as free. */
 export function hostMemory(): { total: number; free: number } {
-  const total = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return { total, free: Math.min(total, freemem(), process.availableMemory()) };
+  const host = { total: totalmem(), free: freemem() };
+  const limits = [host, ...cgroupLimits(host.total)];
+  return { total: Math.min(...limits.map(({ total }) => total)), free: Math.min(...limits.map(({ free }) => free)) };
+}
+
+/** How many bytes from `address` on can be read; undefined where the OS does not say. */
+export function readableBytes(address: Address): number | undefined {
+  if (!useLinuxCalls || !existsSync('/proc/self/maps')) return undefined;
+  let end = address;
+  for (const [, from, to] of readFileSync('/proc/self/maps', 'latin1').matchAll(/^(\w+)-(\w+) r/gm)) {
+    if (parseInt(from!, 16) <= end) end = Math.max(end, parseInt(to!, 16));
+  }
+  return end - address;
 }

@@ -11,6 +11,13 @@ export interface WorkerSetup {
   stopped?(): Error;
 }
 
+let repliesOwed = 0;
+
+/** Whether any worker of this thread may still be at work on a `call`. */
+export function workersOweReplies(): boolean {
+  return repliesOwed > 0;
+}
+
 /** A worker that takes requests in order. It keeps the process alive only while it owes replies. */
 export class WorkerQueue<Request, Reply> {
   private readonly worker: Worker;
@@ -35,11 +42,12 @@ export class WorkerQueue<Request, Reply> {
   /** It rejects only once the thread is gone, so the caller may then free memory that the request named. */
   call(request: Request): Promise<Reply> {
     if (this.failure) return Promise.reject(this.failure);
-    return new Promise((resolve, reject) => {
+    repliesOwed++;
+    return new Promise<Reply>((resolve, reject) => {
       this.waiting.push({ resolve, reject });
       this.worker.ref();
       this.worker.postMessage(request);
-    });
+    }).finally(() => repliesOwed--);
   }
 
   /** A request that gets no reply. */

@@ -7,6 +7,7 @@ import type { Route } from '../transfer/policy.js';
 import { hostEnd, offsetEnd, type CopyEnd } from '../transfer/port.js';
 import { routeOf, type Copy } from '../transfer/route.js';
 import { transfer, type CopyResult } from '../transfer/transfer.js';
+import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
 import { createTarget, DeviceArray, deviceEnd, liveArray } from './device-array.js';
 import { engineOf, type ArrayOptions, type Device } from './device.js';
@@ -40,14 +41,14 @@ export function explain(target: Memory, source: Memory, options: CopyOptions = {
 export async function copy(target: Memory, source: Memory, options: CopyOptions = {}): Promise<CopyResult> {
   const checked = checkCopy('copy', target, source, options);
   const { policy, signal } = checkCopyOptions(options);
-  return transfer(checked, policy, signal);
+  return withOwedTurn(transfer(checked, policy, signal));
 }
 
 /** Runs all copies at once. When one fails, it still waits for the rest, so that nothing is written afterwards. */
 async function copyAll(copies: Copy[], options: CopyOptions): Promise<void> {
   const { policy, signal } = checkCopyOptions(options);
   for (const each of copies) routeOf(each, policy);
-  const outcomes = await Promise.allSettled(copies.map((each) => transfer(each, policy, signal)));
+  const outcomes = await withOwedTurn(Promise.allSettled(copies.map((each) => transfer(each, policy, signal))));
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
 }
 

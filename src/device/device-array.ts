@@ -3,17 +3,18 @@ import { preferHugePages } from '../backend/os.js';
 import { checkInteger, checkOptions, show } from '../core/arguments.js';
 import { itemSize, type DType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
-import { createHostArray, type HostArray } from '../core/host-array.js';
+import { checkHostBytes, createHostArray, type HostArray } from '../core/host-array.js';
 import { checkShape, elementCount, formatShape, type Shape } from '../core/shape.js';
 import { clamp } from '../core/size.js';
 import type { Block } from '../memory/block.js';
 import { Usage } from '../memory/usage.js';
 import { hostEnd, type CopyEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
+import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
 import type { Device } from './device.js';
 import type { Engine } from './engine.js';
-import { checkDestination } from './host-memory.js';
+import { checkDestination, checkHostRoom } from './host-memory.js';
 import { describeArray, type Storage, type View } from './views.js';
 
 /** An array with what the layers above need of it. */
@@ -27,6 +28,7 @@ export interface Layout {
   readonly shape: Shape;
   readonly dtype: DType;
   readonly name: string | undefined;
+  readonly madeBy?: string | undefined;
 }
 
 let construct: (opened: Opened) => DeviceArray;
@@ -79,7 +81,7 @@ export class DeviceArray implements Disposable {
     const { policy, signal } = checkCopyOptions(options);
     const { shape, dtype, bytes } = opened.view;
     const host = into === undefined ? createTarget(shape, dtype) : checkDestination('download', into, shape, dtype);
-    await transfer({ target: hostEnd(host.data), source: deviceEnd(opened), bytes }, policy, signal);
+    await withOwedTurn(transfer({ target: hostEnd(host.data), source: deviceEnd(opened), bytes }, policy, signal));
     return host;
   }
 
@@ -143,8 +145,8 @@ export function arrayAt(
   address: number,
   layout: Layout,
 ): DeviceArray {
-  const { shape, dtype, name } = layout;
-  const view = { storage, address, shape, dtype, bytes: byteLengthOf(layout), name, fate: undefined };
+  const { shape, dtype, name, madeBy } = layout;
+  const view = { storage, address, shape, dtype, bytes: byteLengthOf(layout), name, madeBy, fate: undefined };
   return construct({ device, engine, view });
 }
 
@@ -156,7 +158,12 @@ export function arrayIn(device: Device, engine: Engine, block: Block | undefined
 
 function viewOf({ device, engine, view }: Opened, firstElement: number, shape: Shape): DeviceArray {
   const address = view.address + firstElement * itemSize(view.dtype);
-  return arrayAt(device, engine, view.storage, address, { shape, dtype: view.dtype, name: view.name });
+  return arrayAt(device, engine, view.storage, address, {
+    shape,
+    dtype: view.dtype,
+    name: view.name,
+    madeBy: view.madeBy,
+  });
 }
 
 function resolveShape(wanted: unknown, current: Shape): Shape {
@@ -173,6 +180,7 @@ function resolveShape(wanted: unknown, current: Shape): Shape {
 
 /** A new host array for a download. Page faults are most of the cost of filling one, so it asks for huge pages. */
 export function createTarget(shape: Shape, dtype: DType): HostArray {
+  checkHostRoom(checkHostBytes(shape, dtype));
   const host = createHostArray(shape, dtype);
   preferHugePages(hostEnd(host.data).address, host.data.byteLength);
   return host;

@@ -11,12 +11,13 @@ import type { MemoryReport } from '../memory/ledger.js';
 import { Usage } from '../memory/usage.js';
 import { hostEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
+import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
 import { arrayAt, arrayIn, byteLengthOf, deviceEnd, liveArray, type DeviceArray, type Layout } from './device-array.js';
 import { accessTo, Engine } from './engine.js';
 import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinState } from './host-memory.js';
 import { createKernel, type Kernel } from './kernel.js';
-import { describeArray, type ArrayInfo } from './views.js';
+import { describeArray, type ArrayInfo, type Storage } from './views.js';
 
 export interface OpenOptions {
   /** A hard cap on the device memory held: arrays, caches, plans and workspace together. */
@@ -50,6 +51,17 @@ function checkName(name: unknown): string | undefined {
 function checkLayout(call: string, shape: unknown, dtype: unknown, options: ArrayOptions | undefined): Layout {
   if (options !== undefined) checkOptions(call, options, ['name']);
   return { shape: checkShape(shape), dtype: checkDType(dtype), name: checkName(options?.name) };
+}
+
+/** Refuses a range that runs past the end of its memory. A block of ours has more memory than its array. */
+function checkExtent({ backend }: Engine, start: number, bytes: number, ours: Storage | undefined): void {
+  const left = ours ? Math.max(0, ours.block!.address + ours.bytes - start) : backend.memory.usableBytes(start, bytes);
+  if (left >= bytes) return;
+  throw invalidArgument(
+    left === 0 && !ours
+      ? `0x${start.toString(16)} is not memory of ${backend.info.id}. Wrap an address from that device.`
+      : `The shape needs ${bytes} bytes, and the allocation has ${left} from that address. Check the shape and dtype.`,
+  );
 }
 
 let construct: (engine: Engine) => Device;
@@ -116,7 +128,7 @@ export class Device implements AsyncDisposable {
     const array = this.#create('upload', { shape, dtype, name: checkName(options.name) });
     try {
       const target = deviceEnd(liveArray('upload', array));
-      await transfer({ target, source: hostEnd(data), bytes: data.byteLength }, policy, signal);
+      await withOwedTurn(transfer({ target, source: hostEnd(data), bytes: data.byteLength }, policy, signal));
       return array;
     } catch (error) {
       array.dispose();
@@ -135,8 +147,9 @@ export class Device implements AsyncDisposable {
         `${show(address)} is not an address of ${dtype} values, which is a multiple of ${itemSize(dtype)} above 0.`,
       );
     }
-    if (bytes > 0) engine.backend.memory.checkForeign(start, bytes);
-    const usage = engine.views.usageAt(start) ?? this.#foreignUsage;
+    const ours = engine.views.storageAt(start);
+    if (bytes > 0) checkExtent(engine, start, bytes, ours);
+    const usage = ours?.usage ?? this.#foreignUsage;
     return arrayAt(this, engine, { block: undefined, usage, bytes, views: 0 }, start, layout);
   }
 
@@ -191,17 +204,18 @@ export class Device implements AsyncDisposable {
 
   /** The live arrays, largest first. */
   whos(): ArrayInfo[] {
-    return engineOf('whos', this).views.list();
+    const holders = engineOf('whos', this).views.holders();
+    return holders.map(({ name, shape, dtype, storage }) => ({ name, shape: [...shape], dtype, bytes: storage.bytes }));
   }
 
   /** Waits for all work queued so far. */
   async synchronize(): Promise<void> {
-    await engineOf('synchronize', this).synchronize();
+    await withOwedTurn(engineOf('synchronize', this).synchronize());
   }
 
   /** Gives back cached blocks, plans, workspace and cached pinned memory. Arrays stay. */
   async trim(): Promise<void> {
-    await engineOf('trim', this).trim();
+    await withOwedTurn(engineOf('trim', this).trim());
   }
 
   /** Lets queued work finish, then frees everything, arrays too. */

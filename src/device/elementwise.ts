@@ -74,7 +74,8 @@ function binary(call: 'add' | 'sub' | 'mul', a: unknown, b: unknown, options: Co
   const unit = { results: 1, inputBytes: itemSize(view.dtype) };
   const passes = passesOf(input, () => ({ operation: call, compute: dtype, shape: walk.shape, dtype, operands, unit }));
   const obstacle = elementCount(shape) === elementCount(view.shape) ? undefined : 'it is broadcast to a larger shape';
-  return runOperation({ call, input, others, consume: options.consume, shape, dtype, obstacle, passes });
+  const commutes = call !== 'sub';
+  return runOperation({ call, input, others, commutes, consume: options.consume, shape, dtype, obstacle, passes });
 }
 
 /** `a + b`. `consume` takes the first operand that is an array. */

@@ -11,14 +11,17 @@ import {
   type Timing,
   type TraceEvent,
 } from '../core/trace.js';
+import { workersOweReplies } from '../core/worker-queue.js';
 import type { Block } from '../memory/block.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { Pool } from '../memory/pool.js';
 import { reportOn } from '../memory/report.js';
 import type { Usage } from '../memory/usage.js';
 import { Workspace } from '../memory/workspace.js';
+import { hostUsage } from '../transfer/host-usage.js';
 import { Port } from '../transfer/port.js';
 import { outOfMemory, type Shortage } from './shortage.js';
+import { atThreadEnd } from './thread-end.js';
 import { Views, type View } from './views.js';
 
 /** A range that queued work reads or writes. */
@@ -42,6 +45,8 @@ export interface Budgets {
   readonly pinnedBudget: number | null;
 }
 
+const NO_VIEWS: readonly View[] = [];
+
 /** The working parts of one open device. `Device` is its public face. */
 export class Engine {
   readonly pool: Pool;
@@ -52,9 +57,13 @@ export class Engine {
   readonly warned = new Set<string>();
   /** Run when the device closes, before its queued work is awaited. */
   readonly onClose = new Set<() => void | Promise<void>>();
+  /** How to undo each pin on a user's memory. */
+  readonly pins = new Set<() => void>();
+  private readonly cancelThreadEnd: () => void;
   private lastCompute: Fence = ENDED;
   private lastOnHost: Timing | undefined;
   private closing: Promise<void> | undefined;
+  private givenBack = false;
 
   constructor(
     readonly backend: Backend,
@@ -64,6 +73,7 @@ export class Engine {
     this.workspace = new Workspace(this.pool);
     this.views = new Views(this.pool, backend);
     this.port = new Port(backend, pinnedBudget);
+    this.cancelThreadEnd = atThreadEnd(() => this.shutDownNow());
     tracer?.opened(backend, {
       ...backend.info,
       lines: this.pool.ledger.lines,
@@ -106,11 +116,17 @@ export class Engine {
     this.lastOnHost = () => interval;
   }
 
-  /** What `attempt` gets, if need be after freeing dropped arrays. Otherwise `OUT_OF_MEMORY`. */
-  reserve<Reserved>(attempt: () => Reserved | undefined, shortage: () => Shortage): Reserved {
-    const reserved = attempt() ?? (this.views.sweep() ? attempt() : undefined);
+  /** What `attempt` gets, if need be after freeing dropped arrays other than `operands`. Otherwise `OUT_OF_MEMORY`. */
+  reserve<Reserved>(
+    attempt: () => Reserved | undefined,
+    shortage: () => Shortage,
+    operands: readonly View[] = NO_VIEWS,
+  ): Reserved {
+    const { views } = this;
+    if (views.needsSweep) views.sweep(operands);
+    const reserved = attempt() ?? (views.sweep(operands) ? attempt() : undefined);
     if (reserved !== undefined) return reserved;
-    throw outOfMemory(this.backend.info.id, shortage(), this.report(), this.views.list());
+    throw outOfMemory(this.backend.info.id, shortage(), this.report(), views.holders());
   }
 
   allocate(call: string, bytes: number, line: Block['line'] = 'live'): Block {
@@ -137,6 +153,7 @@ export class Engine {
     const startedAt = traceClock();
     this.pool.budget.dropCaches(false);
     this.port.trim();
+    this.views.lowerThreshold();
     if (tracer) this.trace({ kind: 'upkeep', call: 'trim', startedAt });
   }
 
@@ -145,14 +162,37 @@ export class Engine {
   }
 
   private async shutDown(): Promise<void> {
-    this.views.endAll(UNASKED_FREES.closed);
+    this.endHandles();
     await Promise.allSettled([...this.onClose].map(async (step) => step()));
-    await allEnded([
-      ...this.port.copies,
-      this.lastCompute,
-      ...this.pool.budget.pending(),
-      ...this.port.pinned.pending(),
-    ]);
+    await allEnded(this.unfinished());
+    this.giveBack();
+  }
+
+  /** For a thread whose event loop will not turn again. */
+  private shutDownNow(): void {
+    this.closing ??= Promise.resolve();
+    hostUsage.wait();
+    for (const fence of this.unfinished()) fence.wait();
+    this.backend.compute.drain();
+    this.endHandles();
+    // A recording that is still open has a block. An encoder's thread may be writing there, and cannot be waited for.
+    if (!workersOweReplies()) this.pool.releaseWorkspace();
+    this.giveBack();
+  }
+
+  private endHandles(): void {
+    this.views.endAll(UNASKED_FREES.closed);
+    for (const unpin of this.pins) unpin();
+  }
+
+  private unfinished(): Fence[] {
+    return [...this.port.copies, this.lastCompute, ...this.pool.budget.pending(), ...this.port.pinned.pending()];
+  }
+
+  private giveBack(): void {
+    if (this.givenBack) return;
+    this.givenBack = true;
+    this.cancelThreadEnd();
     const startedAt = traceClock();
     this.pool.budget.dropCaches(true);
     this.port.trim();

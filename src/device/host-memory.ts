@@ -1,12 +1,16 @@
 // Host memory as users hold it: their own arrays, pins on them, and arrays from the pinned pool.
-import { bufferAt, detachBuffer } from '../backend/os.js';
+import { bufferAt, detachBuffer, hostMemory } from '../backend/os.js';
 import { DTYPE_INFO, itemSize, type DType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { checkHostArray, checkHostBytes, isTypedArray, typedView, type HostArray } from '../core/host-array.js';
 import { elementCount, formatShape, type Shape } from '../core/shape.js';
-import type { HostBlock, PinnedPool } from '../transfer/pinned-pool.js';
+import { MiB } from '../core/size.js';
+import { hostUsage } from '../transfer/host-usage.js';
+import { outOfHostMemory, type HostBlock, type PinnedPool } from '../transfer/pinned-pool.js';
 import { pinMemory } from '../transfer/pins.js';
+import { collectGarbage, oweTurn } from './collector.js';
 import type { Engine } from './engine.js';
+import { atThreadEnd } from './thread-end.js';
 
 /** Whether memory is pinned, and if not, why. */
 export interface PinState extends Disposable {
@@ -20,13 +24,29 @@ export interface PinnedArray<D extends DType = DType> extends HostArray<D>, PinS
 
 const disposedBuffers = new WeakSet<ArrayBufferLike>();
 
-interface Lease {
-  readonly pool: PinnedPool;
-  readonly block: HostBlock;
-}
-
 /** Tied to the buffer, because the wrapper can be collected while a typed array still points there. */
-const droppedBuffers = new FinalizationRegistry<Lease>(({ pool, block }) => pool.release(block));
+const droppedBuffers = new FinalizationRegistry<() => void>((release) => release());
+
+/** Returns how to empty `buffer` and give its block back. That also happens without being asked, if it is dropped. */
+function lend(pool: PinnedPool, block: HostBlock, buffer: WeakRef<ArrayBuffer>): () => void {
+  function release(): void {
+    const alive = buffer.deref();
+    if (alive) {
+      detachBuffer(alive);
+      disposedBuffers.add(alive);
+    }
+    droppedBuffers.unregister(block);
+    cancelThreadEnd();
+    pool.release(block);
+  }
+  const cancelThreadEnd = atThreadEnd(() => {
+    hostUsage.wait(block.address, block.bytes);
+    release();
+  });
+  droppedBuffers.register(buffer.deref()!, release, block);
+  oweTurn();
+  return release;
+}
 
 export function allocatePinnedArray<D extends DType>(
   pool: PinnedPool,
@@ -37,15 +57,12 @@ export function allocatePinnedArray<D extends DType>(
   const bytes = checkHostBytes(shape, dtype);
   const block = pool.allocate(bytes, writeCombined);
   const buffer = bufferAt(block.address, bytes);
-  droppedBuffers.register(buffer, { pool, block }, block);
+  const release = lend(pool, block, new WeakRef(buffer));
   let refusal: string | undefined;
   function dispose(): void {
     if (disposedBuffers.has(buffer)) return;
-    detachBuffer(buffer);
-    disposedBuffers.add(buffer);
-    droppedBuffers.unregister(block);
+    release();
     refusal = 'it was disposed';
-    pool.release(block);
   }
   return {
     data: typedView(dtype, buffer),
@@ -66,11 +83,11 @@ export function pinArray(engine: Engine, data: TypedArray): PinState {
   const outcome = pinMemory(engine.port.pinned, data);
   let reason = typeof outcome === 'string' ? outcome : undefined;
   function dispose(): void {
-    engine.onClose.delete(dispose);
+    engine.pins.delete(dispose);
     reason ??= 'it was unpinned';
     if (typeof outcome !== 'string') outcome();
   }
-  if (reason === undefined) engine.onClose.add(dispose);
+  if (reason === undefined) engine.pins.add(dispose);
   return {
     get pinned() {
       return reason === undefined;
@@ -81,6 +98,18 @@ export function pinArray(engine: Engine, data: TypedArray): PinState {
     dispose,
     [Symbol.dispose]: dispose,
   };
+}
+
+/** Asking the OS what is free would show in the time that a smaller array takes. */
+const CHECKED_FROM = 64 * MiB;
+
+/** Call it before making an array that gets filled: the OS would grant it, and then kill the process. */
+export function checkHostRoom(bytes: number): void {
+  if (bytes < CHECKED_FROM || bytes <= hostMemory().free) return;
+  // V8 frees dropped buffers in the background, and the second collection waits for that.
+  collectGarbage();
+  collectGarbage();
+  if (bytes > hostMemory().free) throw outOfHostMemory(bytes);
 }
 
 /** `checkHostArray`, with the right error for an array from `allocHost` that is gone. */

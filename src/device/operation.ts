@@ -4,7 +4,7 @@ import type { Fence } from '../backend/fence.js';
 import { checkBoolean } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, PinlaneError } from '../core/errors.js';
-import type { Shape } from '../core/shape.js';
+import { sameShape, type Shape } from '../core/shape.js';
 import { KiB, MiB } from '../core/size.js';
 import { traceClock, tracer } from '../core/trace.js';
 import { warnOnce } from '../core/warning.js';
@@ -12,7 +12,7 @@ import type { Block } from '../memory/block.js';
 import { arrayIn, byteLengthOf, type DeviceArray, type Opened } from './device-array.js';
 import { accessTo, writeTo, type Engine } from './engine.js';
 import type { Shortage } from './shortage.js';
-import { describeArray, type View } from './views.js';
+import { describeArray, nameInMessage, type View } from './views.js';
 
 export interface ConsumeOptions {
   /** Lets the result take over the input's memory. The input handle is dead afterwards. */
@@ -41,6 +41,8 @@ export interface Operation {
   readonly input: Opened;
   /** Further arrays that it reads. */
   readonly others?: readonly View[];
+  /** Whether the input and the other array may change places. */
+  readonly commutes?: boolean;
   readonly consume: unknown;
   readonly shape: Shape;
   readonly dtype: DType;
@@ -79,6 +81,27 @@ function reusableBlock(operation: Operation): Block | string | undefined {
   return engine.backend.memory.virtual
     ? 'the result is too many times larger'
     : 'the result is larger, and blocks cannot grow without virtual memory management';
+}
+
+/** What to say of `consume` when memory runs out. It is advised only where it would help. */
+function reuseAdvice(operation: Operation, reused: Block | undefined): string | undefined {
+  const { input, consume, others = [], commutes } = operation;
+  const { view, engine } = input;
+  const bytes = byteLengthOf(operation);
+  if (reused || view.bytes === 0) return undefined;
+  const fits = (each: View): boolean => !sharingObstacle(each) && engine.pool.canGrow(each.storage.block!, bytes);
+  if (!operation.obstacle && fits(view)) {
+    return consume ? undefined : `Pass { consume: true } to reuse the memory of ${nameOfOperand(view, 'the input')}.`;
+  }
+  const second = others.find((each) => commutes && sameShape(each.shape, operation.shape) && fits(each));
+  if (second)
+    return `Put ${nameOfOperand(second, 'the other array')} first, and pass { consume: true } to reuse its memory.`;
+  const obstacle = sharingObstacle(view) ?? operation.obstacle;
+  return obstacle && `The memory of ${nameOfOperand(view, 'the input')} cannot be reused: ${obstacle}.`;
+}
+
+function nameOfOperand(view: View, unnamed: string): string {
+  return view.name === undefined ? unnamed : nameInMessage(view);
 }
 
 /** All that one run needs. */
@@ -143,7 +166,7 @@ class Reservation {
 }
 
 function reserve(operation: Operation, reused: Block | undefined): Reservation {
-  const { call, input, consume } = operation;
+  const { call, input, others = [] } = operation;
   const { engine, view } = input;
   let last: Reservation;
   function attempt(): Reservation | undefined {
@@ -159,10 +182,8 @@ function reserve(operation: Operation, reused: Block | undefined): Reservation {
     }
     return undefined;
   }
-  return engine.reserve(attempt, (): Shortage => {
-    const advice = consume ? undefined : `Pass { consume: true } to reuse the memory of ${view.name ?? 'the input'}.`;
-    return { call, bytes: last.wantedBytes, advice };
-  });
+  const shortage = (): Shortage => ({ call, bytes: last.wantedBytes, advice: reuseAdvice(operation, reused) });
+  return engine.reserve(attempt, shortage, [view, ...others]);
 }
 
 function launch({ call, input, others = [] }: Operation, reservation: Reservation): Block {
@@ -215,7 +236,7 @@ function produce(operation: Operation, consume: boolean): DeviceArray {
   const startedAt = traceClock();
   const { call, shape, dtype } = operation;
   const { device, engine, view } = operation.input;
-  const layout = { shape, dtype, name: view.name };
+  const layout = { shape, dtype, name: view.name, madeBy: call };
   const bytes = byteLengthOf(layout);
   const reuse = consume && bytes > 0 ? reusableBlock(operation) : undefined;
   const reused = typeof reuse === 'string' ? undefined : reuse;

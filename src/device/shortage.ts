@@ -2,7 +2,7 @@ import { PinlaneError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { describeLedger } from '../memory/report.js';
-import { describeArray, type ArrayInfo } from './views.js';
+import { describeArray, type View } from './views.js';
 
 const ARRAYS_LISTED = 5;
 
@@ -14,11 +14,13 @@ export interface Shortage {
   readonly advice?: string | undefined;
 }
 
-function listArrays(arrays: readonly ArrayInfo[]): string {
+function listArrays(arrays: readonly View[]): string {
   if (arrays.length === 0) return 'No arrays are live.';
-  const listed = arrays.slice(0, ARRAYS_LISTED).map((array) => `${describeArray(array)} ${formatSize(array.bytes)}`);
+  const listed = arrays
+    .slice(0, ARRAYS_LISTED)
+    .map((array) => `${describeArray(array)} ${formatSize(array.storage.bytes)}`);
   const rest = arrays.slice(ARRAYS_LISTED);
-  const restBytes = rest.reduce((sum, { bytes }) => sum + bytes, 0);
+  const restBytes = rest.reduce((sum, { storage }) => sum + storage.bytes, 0);
   const more = rest.length > 0 ? `; ${rest.length} more hold ${formatSize(restBytes)}` : '';
   return `Largest arrays: ${listed.join(', ')}${more}.`;
 }
@@ -28,7 +30,7 @@ export function outOfMemory(
   deviceId: string,
   { call, bytes, advice }: Shortage,
   report: MemoryReport,
-  arrays: readonly ArrayInfo[],
+  arrays: readonly View[],
 ): PinlaneError {
   const within = report.budget === null ? '' : ` within the ${formatSize(report.budget)} budget`;
   const general =

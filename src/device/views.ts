@@ -1,6 +1,4 @@
 // What arrays are underneath: views of storage, which goes back to the pool with its last view.
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import type { Address } from '../backend/address.js';
 import type { DType } from '../core/dtype.js';
 import { formatShape, type Shape } from '../core/shape.js';
@@ -8,6 +6,7 @@ import { traceClock, tracer, UNASKED_FREES } from '../core/trace.js';
 import type { Block } from '../memory/block.js';
 import type { Pool } from '../memory/pool.js';
 import type { Usage } from '../memory/usage.js';
+import { collectGarbage, oweTurn, thresholdAbove } from './collector.js';
 
 export interface Storage {
   /** Undefined for an empty array and for wrapped memory. */
@@ -25,6 +24,8 @@ export interface View {
   readonly dtype: DType;
   readonly bytes: number;
   readonly name: string | undefined;
+  /** The call whose result this is, or is a view of. */
+  readonly madeBy?: string | undefined;
   /** How it ended, such as `disposed`; undefined while it lives. */
   fate: string | undefined;
 }
@@ -38,18 +39,16 @@ export interface ArrayInfo {
   bytes: number;
 }
 
-export function describeArray({ name, dtype, shape }: Pick<View, 'name' | 'dtype' | 'shape'>): string {
-  return `${name ?? 'an unnamed array'} (${dtype}, ${formatShape(shape)})`;
+type Named = Pick<View, 'name' | 'madeBy'>;
+
+/** What a message calls an array. A result has its source's name, and must not be taken for it. */
+export function nameInMessage({ name, madeBy }: Named): string {
+  if (madeBy === undefined) return name ?? 'an unnamed array';
+  return `the ${madeBy} result${name === undefined ? '' : ` derived from ${name}`}`;
 }
 
-let collect: (() => void) | undefined;
-
-export function collectGarbage(): void {
-  if (!collect) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
-  }
-  collect();
+export function describeArray(array: Named & Pick<View, 'dtype' | 'shape'>): string {
+  return `${nameInMessage(array)} (${array.dtype}, ${formatShape(array.shape)})`;
 }
 
 const DROPPED = UNASKED_FREES.dropped;
@@ -62,6 +61,9 @@ export class Views {
   /** An array is held strongly for the rest of its turn, as a `WeakRef` would hold it too, at far greater cost. */
   private readonly owners = new Map<View, object>();
   private young: View[] = [];
+  private threshold = thresholdAbove(0, 0);
+  /** Young arrays cannot be collected, so only these count towards the threshold. */
+  private countAtTurn = 0;
 
   /** `device` is what a trace knows the device by. */
   constructor(
@@ -72,6 +74,7 @@ export class Views {
   add(view: View, owner: object): void {
     view.storage.views++;
     this.owners.set(view, owner);
+    oweTurn();
     if (this.young.push(view) === 1) queueMicrotask(() => this.weaken());
   }
 
@@ -82,6 +85,7 @@ export class Views {
       this.owners.set(view, new WeakRef(owner));
       droppedArrays.register(owner, [this, view]);
     }
+    this.countAtTurn = this.owners.size;
   }
 
   /** With `keepBlock`, the caller takes the block over. */
@@ -110,30 +114,50 @@ export class Views {
     for (const view of this.owners.keys()) this.end(view, fate);
   }
 
-  /** Frees the arrays dropped in earlier turns of the event loop now, and says whether there were any. */
-  sweep(): boolean {
+  /** Whether arrays have piled up since the last sweep, as they do in a program that drops them. */
+  get needsSweep(): boolean {
+    return this.countAtTurn >= this.threshold.arrays && this.pool.ledger.lines.live >= this.threshold.bytes;
+  }
+
+  /** For a program that has left its largest arrays behind. */
+  lowerThreshold(): void {
+    const { arrays, bytes } = thresholdAbove(this.owners.size, this.pool.ledger.lines.live);
+    this.threshold = { arrays: Math.min(arrays, this.threshold.arrays), bytes: Math.min(bytes, this.threshold.bytes) };
+  }
+
+  /**
+   * Frees the arrays dropped in earlier turns of the event loop now, and says whether there were any. The caller may
+   * hold the last reference to its `operands`, so they stay.
+   */
+  sweep(operands: readonly View[]): boolean {
     const before = this.owners.size;
     if (before > 0) collectGarbage();
-    for (const [view, owner] of this.owners) if (owner instanceof WeakRef && !owner.deref()) this.end(view, DROPPED);
+    for (const [view, owner] of this.owners) {
+      if (owner instanceof WeakRef && !owner.deref() && !operands.includes(view)) this.end(view, DROPPED);
+    }
+    oweTurn();
+    this.countAtTurn = this.owners.size;
+    this.threshold = thresholdAbove(this.owners.size, this.pool.ledger.lines.live);
     return this.owners.size < before;
   }
 
-  /** The record of queued work for an address that lies in one of our blocks. */
-  usageAt(address: Address): Usage | undefined {
+  /** The storage whose block an address lies in, if it is one of ours. */
+  storageAt(address: Address): Storage | undefined {
     for (const { storage } of this.owners.keys()) {
       const { block } = storage;
-      if (block && address >= block.address && address < block.address + block.size) return block.usage;
+      if (block && address >= block.address && address < block.address + block.size) return storage;
     }
     return undefined;
   }
 
-  /** Largest first. Views that share memory are one row, and wrapped memory, which is not ours, is none. */
-  list(): ArrayInfo[] {
-    const rows = new Map<Storage, ArrayInfo>();
-    for (const { storage, name, shape, dtype } of this.owners.keys()) {
+  /** The oldest view of each storage, largest storage first. Wrapped memory, which is not ours, has none. */
+  holders(): View[] {
+    const found = new Map<Storage, View>();
+    for (const view of this.owners.keys()) {
+      const { storage } = view;
       const wrapped = !storage.block && storage.bytes > 0;
-      if (!wrapped && !rows.has(storage)) rows.set(storage, { name, shape: [...shape], dtype, bytes: storage.bytes });
+      if (!wrapped && !found.has(storage)) found.set(storage, view);
     }
-    return [...rows.values()].sort((a, b) => b.bytes - a.bytes);
+    return [...found.values()].sort((a, b) => b.storage.bytes - a.storage.bytes);
   }
 }

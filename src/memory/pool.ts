@@ -22,6 +22,7 @@ export class Pool {
   private readonly cache: BlockCache;
   private readonly virtual: VirtualMemory | undefined;
   private readonly total: number;
+  private readonly workspaceBlocks = new Set<Block>();
 
   constructor(
     private readonly source: MemorySource,
@@ -46,13 +47,20 @@ export class Pool {
     const block = virtual ? this.takeMapped(virtual, size) : this.takeFixed(size);
     if (!block) return undefined;
     block.line = line;
+    if (line === 'workspace') this.workspaceBlocks.add(block);
     this.cache.assign(block, size);
     return block;
   }
 
   /** Keeps the block for reuse. Queued work may still use it: the next owner's work goes after that. */
   release(block: Block): void {
+    if (block.line === 'workspace' && !this.workspaceBlocks.delete(block)) return;
     this.cache.keep(block);
+  }
+
+  /** Takes the workspace from owners that will never get to release it. */
+  releaseWorkspace(): void {
+    for (const block of this.workspaceBlocks) this.release(block);
   }
 
   canGrow(block: Block, bytes: number): boolean {

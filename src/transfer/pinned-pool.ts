@@ -104,33 +104,51 @@ export class PinnedPool {
     });
   }
 
-  /** Past a limit the block is ordinary memory, with the reason in its `refusal`. */
+  /** Past a limit on pinning the block is ordinary memory, with the reason in its `refusal`. */
   allocate(bytes: number, writeCombined = false): HostBlock {
+    const block = this.take(bytes, writeCombined);
+    if (block) return block;
+    throw outOfHostMemory(bytes);
+  }
+
+  /** A pinned block, or why there is none: for work that can do with less. */
+  allocatePinned(bytes: number): HostBlock | string {
+    const block = this.take(bytes, false);
+    if (!block) return `the host has only ${formatSize(hostMemory().free)} free`;
+    if (!block.refusal) return block;
+    this.discard(block);
+    return block.refusal;
+  }
+
+  /** Undefined when the host has no memory for it. */
+  private take(bytes: number, writeCombined: boolean): HostBlock | undefined {
     const size = roundUp(Math.max(bytes, 1), pageBytes());
     const fits = (block: HostBlock): boolean =>
       block.writeCombined === writeCombined && block.bytes >= size && block.bytes <= size * REUSE_WASTE && block.isIdle;
     const index = this.spare.findLastIndex(fits);
     const block = index >= 0 ? this.spare.splice(index, 1)[0]! : this.create(size, writeCombined);
-    this.inUse.add(block);
+    if (block) this.inUse.add(block);
     return block;
   }
 
-  private create(size: number, writeCombined: boolean): HostBlock {
+  private create(size: number, writeCombined: boolean): HostBlock | undefined {
     // A program of many sizes would otherwise collect a block for each, in memory that the OS cannot page out.
     const spareBytes = this.spare.reduce((sum, block) => sum + block.bytes, 0);
     if (spareBytes > SPARE_ALLOWANCE + 2 * size || size > hostMemory().free) this.dropSpare();
-    if (size > hostMemory().free) throw outOfHostMemory(size);
+    if (size > hostMemory().free) return undefined;
     const { link } = this;
     if (!writeCombined || !link) return this.createPinned(size, writeCombined);
     const pages = this.withinLimits(size, () => link.allocateWriteCombined(size));
-    if (typeof pages === 'string') return Object.assign(createOrdinary(size, false), { refusal: pages });
+    if (typeof pages === 'string') return ordinaryBlock(size, pages);
     const block = new HostBlock(pages, true);
     block.unpin = this.book(block);
     return block;
   }
 
-  private createPinned(size: number, writeCombined: boolean): HostBlock {
-    const block = createOrdinary(size, writeCombined);
+  private createPinned(size: number, writeCombined: boolean): HostBlock | undefined {
+    const pages = allocatePages(size);
+    if (!pages) return undefined;
+    const block = new HostBlock(pages, writeCombined);
     try {
       const outcome = this.pinRegion(block, () => populatePages(block.address, block.bytes));
       if (typeof outcome === 'string') block.refusal = outcome;
@@ -185,13 +203,14 @@ export class PinnedPool {
   }
 }
 
-function outOfHostMemory(bytes: number): PinlaneError {
+export function outOfHostMemory(bytes: number): PinlaneError {
   const sizes = `${formatSize(bytes)} was asked for, and ${formatSize(hostMemory().free)} is free`;
   return new PinlaneError('OUT_OF_MEMORY', `Out of host memory: ${sizes}. Work in smaller pieces.`);
 }
 
-function createOrdinary(size: number, writeCombined: boolean): HostBlock {
-  const pages = allocatePages(size);
-  if (!pages) throw outOfHostMemory(size);
-  return new HostBlock(pages, writeCombined);
+/** A block that is not pinned, for the reason `refusal`. */
+export function ordinaryBlock(bytes: number, refusal: string): HostBlock {
+  const pages = allocatePages(bytes);
+  if (!pages) throw outOfHostMemory(bytes);
+  return Object.assign(new HostBlock(pages, false), { refusal });
 }

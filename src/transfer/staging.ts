@@ -68,14 +68,13 @@ export class Staging {
     let reason = size === FULL_RING ? undefined : this.pool.describeBudget();
     for (; size; size = smaller(size)) {
       const lanes = Array.from({ length: size.lanes }, (_, index) => this.link.lane(index + 2));
-      const block = this.pool.allocate(bytesOfRing(size));
-      if (!block.refusal) {
+      const block = this.pool.allocatePinned(bytesOfRing(size));
+      if (typeof block !== 'string') {
         const shared = { address: block.address, chunkBytes: size.chunkBytes, lanes, claimed: claims(size.lanes) };
         this.ring = { shared, block };
         break;
       }
-      reason = block.refusal;
-      this.pool.discard(block);
+      reason = block;
     }
     this.limit = reason === undefined ? undefined : { reason, releases: this.pool.releases };
   }

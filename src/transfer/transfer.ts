@@ -4,7 +4,7 @@ import { KiB, MiB } from '../core/size.js';
 import { traceClock, tracer } from '../core/trace.js';
 import { hostUsage } from './host-usage.js';
 import { startPath } from './paths.js';
-import type { HostBlock, PinnedPool } from './pinned-pool.js';
+import { ordinaryBlock, type HostBlock, type PinnedPool } from './pinned-pool.js';
 import type { Policy, Route } from './policy.js';
 import { offsetEnd } from './port.js';
 import { crossingOf, routeOf, type Copy } from './route.js';
@@ -40,9 +40,9 @@ function settleRoute(copy: Copy, policy: Policy): Route {
 /** Room for two pieces, pinned if any size can be. */
 function allocateRelay(pool: PinnedPool, bytes: number): { block: HostBlock; piece: number } {
   for (let piece = Math.min(bytes, LARGEST_RELAY_PIECE); ; piece = Math.ceil(piece / 4)) {
-    const block = pool.allocate(2 * piece);
-    if (!block.refusal || piece <= SMALLEST_RELAY_PIECE) return { block, piece };
-    pool.discard(block);
+    const block = pool.allocatePinned(2 * piece);
+    if (typeof block !== 'string') return { block, piece };
+    if (piece <= SMALLEST_RELAY_PIECE) return { block: ordinaryBlock(2 * piece, block), piece };
   }
 }
 

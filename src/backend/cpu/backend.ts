@@ -15,6 +15,7 @@ const immediateQueue: Queue = {
     work();
     return ENDED;
   },
+  drain: () => undefined,
 };
 
 let cpuName: string | undefined;

@@ -1,7 +1,7 @@
 import { KiB, MiB } from '../../core/size.js';
 import type { Address } from '../address.js';
 import type { MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
-import { addressSpace, allocateHeap, hostMemory, type AddressSpace, type Pages } from '../os.js';
+import { addressSpace, allocateHeap, hostMemory, readableBytes, type AddressSpace, type Pages } from '../os.js';
 
 const GRANULE = 64 * KiB;
 const ALIGNMENT = 64;
@@ -72,7 +72,7 @@ export class CpuMemory implements MemorySource {
     pages.free();
   }
 
-  checkForeign(): void {
-    // The OS offers no portable way to ask whether an address is mapped.
+  usableBytes(address: Address, bytes: number): number {
+    return Math.min(bytes, readableBytes(address) ?? bytes);
   }
 }

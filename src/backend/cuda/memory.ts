@@ -1,5 +1,4 @@
-import { invalidArgument } from '../../core/errors.js';
-import { formatSize, MiB } from '../../core/size.js';
+import { MiB, roundUp } from '../../core/size.js';
 import type { Address } from '../address.js';
 import type { MemorySource, MemoryStatus, VirtualMemory } from '../backend.js';
 import type { Card } from './card.js';
@@ -119,22 +118,24 @@ export class CudaMemory implements MemorySource {
     this.card.undo('cuMemFree_v2', address);
   }
 
-  checkForeign(address: Address, bytes: number): void {
-    const ask = (attribute: number): number | undefined => {
-      result[0] = 0n;
-      const status = this.card.attempt('cuPointerGetAttribute', result, attribute, address);
-      if (status === STATUS.invalidValue) return undefined;
-      if (status !== STATUS.success) throw this.card.error('cuPointerGetAttribute', status);
-      return Number(result[0]);
-    };
-    const { id } = this.card.info;
-    const [start, size] = [ask(POINTER.rangeStart), ask(POINTER.rangeSize)];
-    if (!start || !size || ask(POINTER.deviceOrdinal) !== this.card.ordinal) {
-      throw invalidArgument(`0x${address.toString(16)} is not memory of ${id}. Wrap an address from that card.`);
+  /** Undefined for an address with no memory behind it. */
+  private attributeAt(address: Address, attribute: keyof typeof POINTER): number | undefined {
+    result[0] = 0n;
+    const status = this.card.attempt('cuPointerGetAttribute', result, POINTER[attribute], address);
+    if (status === STATUS.invalidValue) return undefined;
+    if (status !== STATUS.success) throw this.card.error('cuPointerGetAttribute', status);
+    return Number(result[0]);
+  }
+
+  usableBytes(address: Address, bytes: number): number {
+    const [start, size] = [this.attributeAt(address, 'rangeStart'), this.attributeAt(address, 'rangeSize')];
+    if (!start || !size || this.attributeAt(address, 'deviceOrdinal') !== this.card.ordinal) return 0;
+    const end = Math.min(address + bytes, start + size);
+    // For mapped memory that range is the reservation, in which any granule may be empty.
+    const granule = this.virtual?.granule ?? size;
+    for (let next = roundUp(address + 1, granule); next < end; next += granule) {
+      if (this.attributeAt(next, 'deviceOrdinal') === undefined) return next - address;
     }
-    if (address + bytes > start + size) {
-      const left = formatSize(start + size - address);
-      throw invalidArgument(`The shape needs ${formatSize(bytes)}, and the allocation has ${left} from that address.`);
-    }
+    return end - address;
   }
 }

@@ -126,8 +126,12 @@ export class Stream implements Queue {
     this.card.call('cuLaunchKernel', kernel, blocks, 1, 1, threads, 1, 1, 0, this.handle, parameterList, null);
   }
 
-  destroy(): void {
+  drain(): void {
     [...this.pending].at(-1)?.wait();
+  }
+
+  destroy(): void {
+    this.drain();
     this.stopwatch?.release();
     for (const event of this.spareEvents.splice(0)) this.card.undo('cuEventDestroy_v2', event);
     this.card.undo('cuStreamDestroy_v2', this.handle);
