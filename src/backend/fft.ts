@@ -1,4 +1,5 @@
 import type { DType } from '../core/dtype.js';
+import { PinlaneError } from '../core/errors.js';
 import type { Address } from './address.js';
 
 export type Precision = 'single' | 'double';
@@ -90,6 +91,13 @@ export interface FftRecipe {
   readonly resizing?: () => FftRecipe;
   /** A plan that goes on to multiply by the job's `response` and transform back. Its target is like its source. */
   readonly filtering?: (() => FftRecipe) | undefined;
+}
+
+/** Thrown by `create` when a library turns its plan down. The planner gives another recipe from then on. */
+export class PlanRefused extends PinlaneError {
+  constructor(message: string) {
+    super('UNSUPPORTED', message);
+  }
 }
 
 /** Picks a plan whose scratch stays within a small multiple of `scratchLimit`, or is that of one line. */

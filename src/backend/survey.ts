@@ -1,10 +1,10 @@
 // What the tools that inspect a machine need to know, and ordinary programs do not.
 import { hasCode } from '../core/errors.js';
 import type { Link } from './link.js';
-import type { Card } from './cuda/card.js';
+import { architectureOf, type Card } from './cuda/card.js';
 import { loadDriver, STATUS } from './cuda/driver.js';
-import { loadLibrary, namesForDriver } from './cuda/libraries.js';
-import { libraryNames, type NvidiaLibrary } from './cuda/library-places.js';
+import { loadLibrary, loadToolkitLibrary } from './cuda/libraries.js';
+import type { NvidiaLibrary } from './cuda/library-places.js';
 import { nvmlLink, nvmlProcesses, type PcieLink } from './cuda/nvml.js';
 import { numaNodeOf, processName } from './host-facts.js';
 import type { Pages } from './os.js';
@@ -42,10 +42,19 @@ export function driverVersion(): number | null {
   }
 }
 
-/** Loads the file that a program would get. */
+function oldestArchitecture(): number {
+  const driver = loadDriver();
+  return Math.min(
+    ...Array.from({ length: driver.read('cuDeviceGetCount') }, (_, card) => architectureOf(driver, card)),
+  );
+}
+
+/** Loads the file that a program would get, on the oldest card where there are several. */
 export function libraryFacts(library: NvidiaLibrary, version: number | null): LibraryFacts {
-  const versioned = (library === 'cufft' || library === 'nvrtc') && version !== null;
-  const loaded = loadLibrary(library, versioned ? namesForDriver(library, version) : libraryNames(library));
+  const loaded =
+    (library === 'cufft' || library === 'nvrtc') && version !== null
+      ? loadToolkitLibrary(library, { driverVersion: version, architecture: oldestArchitecture() })
+      : loadLibrary(library);
   return typeof loaded === 'string' ? { found: false, reason: loaded } : { found: true, path: loaded.path };
 }
 

@@ -7,9 +7,9 @@ import { collapse } from '../device/broadcast.js';
 import { liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
-import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
+import type { ConsumeOptions, Pass } from '../device/operation.js';
 import { onePassFilter, passesOf } from './passes.js';
-import { prepareOnce, type Prepared } from './prepared.js';
+import { runPrepared, type Prepared } from './prepared.js';
 import { binCount, planSteps, type ArrayType, type Step } from './steps.js';
 
 export interface FilterOptions extends ConsumeOptions {
@@ -76,7 +76,7 @@ export function filter(a: DeviceArray, response: DeviceArray, options: FilterOpt
   const { engine, view } = input;
   const axis = checkAxis(options.axis ?? -1, view.shape);
   const key = `filter ${view.dtype} ${view.shape.join()} ${axis} ${gains.dtype} ${gains.shape.join()} ${gains.address}`;
-  const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, view, gains, axis));
   const obstacle = gains.storage === view.storage ? 'it is the response as well' : undefined;
-  return runOperation({ call, input, others: [gains], consume: options.consume, shape, dtype, obstacle, passes });
+  const operation = { call, input, others: [gains], consume: options.consume, obstacle };
+  return runPrepared(operation, key, () => prepare(engine, view, gains, axis));
 }

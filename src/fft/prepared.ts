@@ -1,6 +1,8 @@
 // Working out how to run a call takes longer than many transforms do, and the GPU idles meanwhile. So it is done once.
+import { PlanRefused } from '../backend/fft.js';
+import type { DeviceArray } from '../device/device-array.js';
 import type { Engine } from '../device/engine.js';
-import type { Operation, Pass } from '../device/operation.js';
+import { runOperation, type Operation, type Pass } from '../device/operation.js';
 
 export interface Prepared extends Pick<Operation, 'shape' | 'dtype'> {
   readonly passes: (inPlace: boolean, scratchLimit: number) => Pass[];
@@ -24,8 +26,7 @@ function rememberingPasses({ shape, dtype, passes }: Prepared): Prepared {
   };
 }
 
-/** `key` names all that `prepare` depends on. */
-export function prepareOnce(engine: Engine, key: string, prepare: () => Prepared): Prepared {
+function prepareOnce(engine: Engine, key: string, prepare: () => Prepared): Prepared {
   let calls = remembered.get(engine);
   if (!calls) remembered.set(engine, (calls = new Map<string, Prepared>()));
   let prepared = calls.get(key);
@@ -34,4 +35,21 @@ export function prepareOnce(engine: Engine, key: string, prepare: () => Prepared
     calls.set(key, (prepared = rememberingPasses(prepare())));
   }
   return prepared;
+}
+
+/** Runs a call with the passes that were worked out for `key`, which names all that `prepare` depends on. */
+export function runPrepared(
+  operation: Omit<Operation, keyof Prepared | 'commutes'>,
+  key: string,
+  prepare: () => Prepared,
+): DeviceArray {
+  const { call, input, others, consume, obstacle } = operation;
+  const { shape, dtype, passes } = prepareOnce(input.engine, key, prepare);
+  try {
+    return runOperation({ call, input, others, consume, shape, dtype, obstacle, passes });
+  } catch (error) {
+    if (!(error instanceof PlanRefused)) throw error;
+    remembered.delete(input.engine);
+    return runPrepared(operation, key, prepare);
+  }
 }

@@ -4,9 +4,9 @@ import { elementCount, type Shape } from '../core/shape.js';
 import { byteLengthOf, liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
-import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
+import type { ConsumeOptions, Pass } from '../device/operation.js';
 import { passesOf } from './passes.js';
-import { prepareOnce, type Prepared } from './prepared.js';
+import { runPrepared, type Prepared } from './prepared.js';
 import { planSteps, type ArrayType, type Norm, type Request } from './steps.js';
 
 export interface FftOptions extends ConsumeOptions {
@@ -51,8 +51,7 @@ export function transform(array: DeviceArray, request: Request, consume: unknown
   const input = liveArray(call, array);
   const { engine, view } = input;
   const key = `${inverse} ${real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
-  const { shape, dtype, passes } = prepareOnce(engine, key, () => prepare(engine, request, view));
-  return runOperation({ call, input, consume, shape, dtype, passes });
+  return runPrepared({ call, input, consume }, key, () => prepare(engine, request, view));
 }
 
 type Kind = Pick<Request, 'call' | 'inverse' | 'real'>;

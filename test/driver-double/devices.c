@@ -1,4 +1,4 @@
-// The cards: ordinary ones of compute capability 7.5.
+// The cards: ordinary ones of compute capability 7.5 unless a setting says otherwise.
 #include "double.h"
 
 CUresult check_device(CUdevice device) {
@@ -107,8 +107,8 @@ static int attribute_of(CUdevice_attribute attribute, CUdevice device) {
     IS(MEMORY_CLOCK_RATE, 7000000);
     IS(GLOBAL_MEMORY_BUS_WIDTH, 256);
     IS(L2_CACHE_SIZE, 4 << 20);
-    IS(COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY / 10);
-    IS(COMPUTE_CAPABILITY_MINOR, COMPUTE_CAPABILITY % 10);
+    IS(COMPUTE_CAPABILITY_MAJOR, settings.compute_capability / 10);
+    IS(COMPUTE_CAPABILITY_MINOR, settings.compute_capability % 10);
     IS(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 32);
     IS(PCI_BUS_ID, device + 1);
     IS(ASYNC_ENGINE_COUNT, 2);

@@ -46,8 +46,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t card, nvmlMemory_t *memory) {
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
-  ENTER(NEEDS_NOTHING);
+static nvmlReturn_t list_processes(nvmlDevice_t card, unsigned *count, void *processes, size_t record_bytes) {
   TRY(check_card(card, count));
   const struct context *context = (struct context *)card;
   nvmlProcessInfo_t found[2];
@@ -57,15 +56,30 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t card, unsigned *c
   if (context->retains) found[(*count)++] = (nvmlProcessInfo_t){getpid(), context->used + settings.context_cost, ~0u, ~0u};
   if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
   if (*count && !processes) return NVML_ERROR_INVALID_ARGUMENT;
-  for (unsigned i = 0; i < *count; i++) processes[i] = found[i];
+  for (unsigned i = 0; i < *count; i++) memcpy((char *)processes + i * record_bytes, &found[i], sizeof *found);
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
+CONTROL nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
+  ENTER(NEEDS_NOTHING);
+  return list_processes(card, count, processes, sizeof *processes);
+}
+
+// Drivers 535.43 to 535.98, which are those of CUDA 12.2, have a further field in each record.
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
+  ENTER(NEEDS_NOTHING);
+  return list_processes(card, count, processes, sizeof *processes + (settings.driver_version == 12020 ? 8 : 0));
+}
+
+CONTROL nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v2(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
   ENTER(NEEDS_NOTHING);
   TRY(check_card(card, count));
   *count = 0;
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
+  return nvmlDeviceGetGraphicsRunningProcesses_v2(card, count, processes);
 }
 
 #define LINK_FIGURE(call, figure)                         \

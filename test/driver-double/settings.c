@@ -14,6 +14,7 @@ static const struct {
     {"otherProcess", &settings.other_process, 0},
     {"pinnedCap", &settings.pinned_cap, INT64_MAX},
     {"driverVersion", &settings.driver_version, CUDA_VERSION},
+    {"computeCapability", &settings.compute_capability, COMPUTE_CAPABILITY},
     {"lateQueries", &settings.late_queries, 2},
     {"virtualMemory", &settings.virtual_memory, true},
     {"pageableAccess", &settings.pageable_access, false},

@@ -23,6 +23,8 @@ export interface DoubleSettings {
   pinnedCap?: number;
   /** 12040 by default. */
   driverVersion?: number;
+  /** What the cards report, such as 70 for 7.0; 75 by default. */
+  computeCapability?: number;
   /** How often a query says "not ready" before the work runs; 2 by default. */
   lateQueries?: number;
   /** True by default. */

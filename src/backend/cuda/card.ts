@@ -3,11 +3,11 @@ import { readPrebuilt } from '../../core/prebuilt.js';
 import { GiB } from '../../core/size.js';
 import type { DeviceInfo } from '../backend.js';
 import { ATTRIBUTE, loadDriver, STATUS, type Driver, type DriverCall } from './driver.js';
-import { cString } from './libraries.js';
+import { cString, type ToolkitTarget } from './libraries.js';
 import { nvmlFreeBytes } from './nvml.js';
 
 const OLDEST_DRIVER = 12000;
-const OLDEST_COMPUTE_MAJOR = 6;
+export const OLDEST_ARCHITECTURE = 60;
 
 const openCards = new Map<number, Card>();
 const result = new BigUint64Array(new ArrayBuffer(8));
@@ -25,13 +25,22 @@ export function describeCard(driver: Driver, ordinal: number): DeviceInfo {
   return { id: `cuda:${ordinal}`, name, total: driver.read('cuDeviceTotalMem_v2', handle) };
 }
 
+/** Such as 75 for compute capability 7.5. It needs no context. */
+export function architectureOf(driver: Driver, ordinal: number): number {
+  const handle = driver.read('cuDeviceGet', ordinal);
+  const read = (attribute: number): number => driver.read('cuDeviceGetAttribute', attribute, handle);
+  return 10 * read(ATTRIBUTE.computeMajor) + read(ATTRIBUTE.computeMinor);
+}
+
 /**
  * One GPU's primary context, which other CUDA libraries in the process share. It lives while anything holds it, so
  * closing the last device gives the context's memory back.
  */
-export class Card {
+export class Card implements ToolkitTarget {
   readonly info: DeviceInfo;
   readonly handle: number;
+  readonly driverVersion: number;
+  readonly architecture: number;
   readonly busId: string;
   readonly context: number;
   /** What the driver took for the context, kernels and libraries, as measured around each of those. */
@@ -62,7 +71,9 @@ export class Card {
     }
     this.info = describeCard(driver, ordinal);
     this.handle = driver.read('cuDeviceGet', ordinal);
-    if (driver.version < OLDEST_DRIVER || this.attribute('computeMajor') < OLDEST_COMPUTE_MAJOR) {
+    this.driverVersion = driver.version;
+    this.architecture = architectureOf(driver, ordinal);
+    if (this.driverVersion < OLDEST_DRIVER || this.architecture < OLDEST_ARCHITECTURE) {
       const needs = 'driver 525 or later and a card of compute capability 6.0 or later';
       throw unsupported(`${this.info.name} cannot run pinlane, which needs ${needs}. Update the driver, or use 'cpu'.`);
     }

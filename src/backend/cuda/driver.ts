@@ -1,7 +1,13 @@
 // The raw driver API. Many bare symbols are the old 32-bit ABI, which is why their names here end in _v2.
 import koffi from 'koffi';
 import { PinlaneError } from '../../core/errors.js';
-import { bindStatusFunctions, loadLibrary, type LoadedLibrary, type StatusFunction } from './libraries.js';
+import {
+  bindStatusFunctions,
+  loadLibrary,
+  MISSING_FUNCTION,
+  type LoadedLibrary,
+  type StatusFunction,
+} from './libraries.js';
 
 const SIGNATURES = {
   cuInit: 'uint',
@@ -71,8 +77,26 @@ export const STATUS = {
   alreadyRegistered: 712,
 } as const;
 
-/** After one of these the context is dead for the whole process. */
-const FATAL_STATUSES = new Set([226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911]);
+const KERNEL_FAULT = 'A kernel that touches memory outside its arrays is the usual cause.';
+
+/** After one of these statuses the context is dead for the whole process. Each has its usual cause. */
+const FATAL_CAUSES: Readonly<Partial<Record<number, string>>> = {
+  226: 'The card reported a fault in its memory or in a link to another card; check it with nvidia-smi.',
+  700: KERNEL_FAULT,
+  702:
+    "A kernel ran for longer than the display's watchdog allows, which is 2 s on Windows. " +
+    'Work on smaller arrays, or use a card that drives no display.',
+  710: 'An assert in a kernel failed.',
+  714: 'A kernel overran its stack, as deep recursion does.',
+  715: 'A kernel ran an instruction that this card cannot run.',
+  716: 'A kernel used an address that is not aligned for its type.',
+  717: 'A kernel used a pointer to the wrong kind of memory, such as an atomic operation on local memory.',
+  718: 'A kernel jumped to an address that holds no code.',
+  719: KERNEL_FAULT,
+  721: 'A kernel ended without freeing its tensor memory.',
+  810: 'The MPS server ended this client.',
+  911: 'Another device that shares memory with the card reported an error.',
+};
 
 export const ATTRIBUTE = {
   multiprocessors: 16,
@@ -111,16 +135,16 @@ export class Driver {
   }
 
   statusName(status: number): string {
+    if (status === MISSING_FUNCTION) return `a function that is missing from ${this.library.path}`;
     if (this.raw.cuGetErrorName(status, result) !== STATUS.success) return `error ${status}`;
     return `${koffi.decode.string(result[0])} (${status})`;
   }
 
   error(call: string, status: number): PinlaneError {
     const what = `${call.replace('_v2', '')} failed with ${this.statusName(status)}`;
-    if (FATAL_STATUSES.has(status)) {
-      const advice = 'A kernel that touches memory outside its arrays is the usual cause. Restart the process.';
-      return new PinlaneError('DEVICE_LOST', `The GPU's context is lost: ${what}. ${advice}`);
-    }
+    const cause = FATAL_CAUSES[status];
+    if (cause)
+      return new PinlaneError('DEVICE_LOST', `The GPU's context is lost: ${what}. ${cause} Restart the process.`);
     if (status === STATUS.outOfMemory) {
       const advice = 'Dispose arrays and call trim(), or close other programs on the card.';
       return new PinlaneError('OUT_OF_MEMORY', `The driver has no memory for its own needs: ${what}. ${advice}`);

@@ -58,10 +58,23 @@ export function loadLibrary(library: NvidiaLibrary, names = libraryNames(library
   return reason;
 }
 
-/** Toolkit libraries' names without those of CUDA 13, which are listed first, where the driver is too old for them. */
-export function namesForDriver(library: 'cufft' | 'nvrtc', driverVersion: number): string[] {
-  return libraryNames(library).slice(driverVersion >= 13000 ? 0 : 1);
+/** What decides the version of a toolkit library that can serve. */
+export interface ToolkitTarget {
+  readonly driverVersion: number;
+  /** Such as 70 for compute capability 7.0. */
+  readonly architecture: number;
 }
+
+/** Loads a library of the toolkit, whose first name is that of CUDA 13, unless the driver or the card is too old for it. */
+export function loadToolkitLibrary(library: NvidiaLibrary, target: ToolkitTarget): LoadedLibrary | string {
+  const tooOld = target.architecture < 75 ? 'card' : target.driverVersion < 13000 && 'driver';
+  const loaded = loadLibrary(library, libraryNames(library).slice(tooOld ? 1 : 0));
+  const explains = typeof loaded === 'string' && tooOld && !process.env[overrideVariable(library)];
+  return explains ? `${loaded}; the ${tooOld} is too old for that of CUDA 13` : loaded;
+}
+
+/** The status of a function that its library lacks. */
+export const MISSING_FUNCTION = -1;
 
 /** A foreign function that returns a status. Handles, addresses and sizes go as numbers; pointers as typed arrays. */
 export type StatusFunction = (...args: unknown[]) => number;
@@ -74,7 +87,11 @@ export function bindStatusFunctions<Name extends string>(
   const functions = {} as Record<Name, StatusFunction>;
   for (const name of Object.keys(signatures) as Name[]) {
     functions[name] = (...args) => {
-      functions[name] = handle.func(`int ${name}(${signatures[name]})`);
+      try {
+        functions[name] = handle.func(`int ${name}(${signatures[name]})`);
+      } catch {
+        functions[name] = () => MISSING_FUNCTION;
+      }
       return functions[name](...args);
     };
   }

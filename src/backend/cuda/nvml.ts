@@ -5,8 +5,9 @@ const SIGNATURES = {
   nvmlInit_v2: '',
   nvmlDeviceGetHandleByPciBusId_v2: 'str, void *',
   nvmlDeviceGetMemoryInfo: 'uintptr_t, void *',
-  nvmlDeviceGetComputeRunningProcesses_v3: 'uintptr_t, void *, void *',
-  nvmlDeviceGetGraphicsRunningProcesses_v3: 'uintptr_t, void *, void *',
+  // Not _v3, which drivers 535.43 to 535.98 lack or give longer records.
+  nvmlDeviceGetComputeRunningProcesses_v2: 'uintptr_t, void *, void *',
+  nvmlDeviceGetGraphicsRunningProcesses_v2: 'uintptr_t, void *, void *',
   nvmlDeviceGetCurrPcieLinkGeneration: 'uintptr_t, void *',
   nvmlDeviceGetMaxPcieLinkGeneration: 'uintptr_t, void *',
   nvmlDeviceGetCurrPcieLinkWidth: 'uintptr_t, void *',
@@ -68,7 +69,7 @@ export function nvmlLink(busId: string): PcieLink | undefined {
 /** The bytes of each process on the card, by its id; null where the OS keeps that to itself, as Windows does. */
 export function nvmlProcesses(busId: string): Map<number, number | null> | undefined {
   let found: Map<number, number | null> | undefined;
-  for (const call of ['nvmlDeviceGetComputeRunningProcesses_v3', 'nvmlDeviceGetGraphicsRunningProcesses_v3'] as const) {
+  for (const call of ['nvmlDeviceGetComputeRunningProcesses_v2', 'nvmlDeviceGetGraphicsRunningProcesses_v2'] as const) {
     const count = Uint32Array.of(MOST_PROCESSES);
     const words = new BigUint64Array(PROCESS_WORDS * MOST_PROCESSES);
     if (!ask(busId, call, count, words)) continue;

@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import koffi from 'koffi';
 import { invalidArgument, unsupported } from '../../core/errors.js';
-import { bindStatusFunctions, cString, loadLibrary, namesForDriver, type StatusFunction } from './libraries.js';
+import { OLDEST_ARCHITECTURE } from './card.js';
+import { bindStatusFunctions, cString, loadToolkitLibrary, type StatusFunction } from './libraries.js';
 
 const SIGNATURES = {
   nvrtcCreateProgram: 'void *, str, str, int, const char **, const char **',
@@ -19,6 +20,10 @@ const SIGNATURES = {
   nvrtcGetNumSupportedArchs: 'void *',
   nvrtcGetSupportedArchs: 'void *',
 } as const;
+
+export const NVRTC_ADVICE =
+  "Install it with 'pip install nvidia-cuda-nvrtc-cu12' or 'conda install -c conda-forge cuda-nvrtc cuda-version=12', " +
+  'name its file in PINLANE_NVRTC_LIBRARY, or pass PTX instead.';
 
 export interface Compilation {
   readonly source: string;
@@ -44,14 +49,9 @@ export class Nvrtc {
   /** Keeps the library's companion loaded. */
   readonly companions: unknown[] = [];
 
-  constructor(driverVersion: number) {
-    const library = loadLibrary('nvrtc', namesForDriver('nvrtc', driverVersion));
-    if (typeof library === 'string') {
-      throw unsupported(
-        `Compiling CUDA C needs NVRTC (${library}). Install it with 'pip install nvidia-cuda-nvrtc-cu12' or ` +
-          `'conda install -c conda-forge cuda-nvrtc', name its file in PINLANE_NVRTC_LIBRARY, or pass PTX instead.`,
-      );
-    }
+  constructor(driverVersion: number, architecture = OLDEST_ARCHITECTURE) {
+    const library = loadToolkitLibrary('nvrtc', { driverVersion, architecture });
+    if (typeof library === 'string') throw unsupported(`Compiling CUDA C needs NVRTC (${library}). ${NVRTC_ADVICE}`);
     this.calls = bindStatusFunctions(library, SIGNATURES);
     if (!isAbsolute(library.path)) return;
     // NVRTC opens its built-ins by bare name, which the loader cannot find in a folder that it does not search.

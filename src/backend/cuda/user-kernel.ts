@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { show } from '../../core/arguments.js';
-import { invalidArgument } from '../../core/errors.js';
+import { invalidArgument, unsupported } from '../../core/errors.js';
 import { KiB } from '../../core/size.js';
 import type { CompiledKernel, LaunchGeometry } from '../backend.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
 import { DriverError } from './driver.js';
-import { Nvrtc } from './nvrtc.js';
+import { Nvrtc, NVRTC_ADVICE } from './nvrtc.js';
 import { isPtx, parseEntries } from './ptx.js';
 import type { Stream } from './stream.js';
 
@@ -17,7 +17,8 @@ const MAX_BLOCK_DEPTH = 64;
 /** An invalid image, none for this card, invalid PTX, PTX that is too new, and a missing symbol. */
 const BAD_IMAGE_STATUSES = [200, 209, 218, 222, 500];
 
-let nvrtc: Nvrtc | undefined;
+/** By architecture, since cards of different ages need different versions. */
+const compilers = new Map<number, Nvrtc>();
 
 interface Program {
   readonly ptx: string;
@@ -27,9 +28,13 @@ interface Program {
 
 /** Machine code where NVRTC knows the card, because a driver refuses PTX that is newer than itself. */
 function compileCuda(card: Card, source: string, name: string): Program {
-  nvrtc ??= new Nvrtc(card.driver.version);
-  const wanted = 10 * card.attribute('computeMajor') + card.attribute('computeMinor');
-  const nearest = nvrtc.architectures().findLast((architecture) => architecture <= wanted) ?? wanted;
+  const wanted = card.architecture;
+  const nvrtc = compilers.get(wanted) ?? new Nvrtc(card.driverVersion, wanted);
+  const nearest = nvrtc.architectures().findLast((architecture) => architecture <= wanted);
+  if (nearest === undefined) {
+    throw unsupported(`This NVRTC cannot compile for ${card.info.name}; that of CUDA 12 can. ${NVRTC_ADVICE}`);
+  }
+  compilers.set(wanted, nvrtc);
   const flags = [`--gpu-architecture=${nearest === wanted ? 'sm' : 'compute'}_${nearest}`, '--std=c++17'];
   const { ptx, cubin, symbol } = nvrtc.compile({ source, file: 'kernel.cu', flags, kernel: name });
   return { ptx, image: cubin.length > 0 ? cubin : Buffer.from(ptx), symbol: symbol ?? name };

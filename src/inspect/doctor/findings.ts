@@ -44,8 +44,9 @@ function hostLines({ cores, total, free, hugePages, lockLimit, numaNodes }: Host
 }
 
 function softwareLines({ driverVersion: version, libraries, gpus, failures }: MachineFacts): Line[] {
+  // The libraries of CUDA 12 serve every card and driver that pinlane does, and those of CUDA 13 do not.
   const install = (pip: string, conda: string): string =>
-    `Run: pip install ${pip}  or: conda install -c conda-forge ${conda}`;
+    `Run: pip install ${pip}  or: conda install -c conda-forge ${conda} cuda-version=12`;
   const library = (topic: string, name: keyof typeof libraries, advice: string): Line => {
     const facts = libraries[name];
     if (facts.found) return [topic, facts.path];

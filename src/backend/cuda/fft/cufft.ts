@@ -1,8 +1,9 @@
 // Only cuFFT's complex transforms are used. Its real ones may pair two rows, which lets a NaN cross between them.
 import { PinlaneError } from '../../../core/errors.js';
-import type { Precision } from '../../fft.js';
+import { warnOnce } from '../../../core/warning.js';
+import { PlanRefused, type Precision } from '../../fft.js';
 import type { Card } from '../card.js';
-import { bindStatusFunctions, loadLibrary, namesForDriver, type StatusFunction } from '../libraries.js';
+import { bindStatusFunctions, loadToolkitLibrary, MISSING_FUNCTION, type StatusFunction } from '../libraries.js';
 import { paddedLength } from './one-pass.js';
 import { valueBytes, type Blueprint, type RowsRun, type Site } from './plan.js';
 import { TableKernels } from './tables.js';
@@ -32,21 +33,22 @@ const LONGEST_TABLE = 16384;
 const REMEMBERED_SIZES = 1024;
 
 export const CUFFT_ADVICE =
-  "Install it with 'pip install nvidia-cufft-cu12', 'conda install -c conda-forge libcufft' or the CUDA toolkit, " +
+  "Install it with 'pip install nvidia-cufft-cu12', 'conda install -c conda-forge libcufft cuda-version=12' or the CUDA toolkit, " +
   'or name its file in PINLANE_CUFFT_LIBRARY.';
 
 type Cufft = Record<CufftCall, StatusFunction>;
 
-const loaded = new Map<string | undefined, Cufft | string>();
+const loaded = new Map<string, Cufft | string>();
 const workSizes = new Map<string, number>();
+const refusedLengths = new WeakMap<Card, Record<Precision, Set<number>>>();
 
 /** The library, or why it did not load. */
 function loadCufft(card: Card): Cufft | string {
-  const chosen = process.env['PINLANE_CUFFT_LIBRARY'];
-  let cufft = loaded.get(chosen);
+  const key = [card.architecture, process.env['PINLANE_CUFFT_LIBRARY']].join();
+  let cufft = loaded.get(key);
   if (cufft === undefined) {
-    const library = card.measured(() => loadLibrary('cufft', namesForDriver('cufft', card.driver.version)));
-    loaded.set(chosen, (cufft = typeof library === 'string' ? library : bindStatusFunctions(library, SIGNATURES)));
+    const library = card.measured(() => loadToolkitLibrary('cufft', card));
+    loaded.set(key, (cufft = typeof library === 'string' ? library : bindStatusFunctions(library, SIGNATURES)));
   }
   return cufft;
 }
@@ -55,6 +57,31 @@ function loadCufft(card: Card): Cufft | string {
 export function missingCufft(card: Card): string | undefined {
   const cufft = loadCufft(card);
   return typeof cufft === 'string' ? cufft : undefined;
+}
+
+export function cufftRefuses({ stream, precision }: Site, length: number): boolean {
+  return refusedLengths.get(stream.card)?.[precision].has(length) ?? false;
+}
+
+/** Runs a step of planning. Where cuFFT fails at it, the length is noted and `PlanRefused` is thrown. */
+function planning<Result>({ stream: { card }, precision }: Site, length: number, step: () => Result): Result {
+  try {
+    return step();
+  } catch (error) {
+    if (!(error instanceof CufftFailure)) throw error;
+    const refused = refusedLengths.get(card) ?? { single: new Set(), double: new Set() };
+    refused[precision].add(length);
+    refusedLengths.set(card, refused);
+    const message = `Length ${length} takes a slower path, because cuFFT refused its plan: ${error.message}`;
+    warnOnce('cuFFT refuses', message);
+    throw new PlanRefused(message);
+  }
+}
+
+class CufftFailure extends PinlaneError {
+  constructor(what: string) {
+    super('DRIVER', `${what}. Check that this cuFFT suits the card and its driver; pinlane doctor names its file.`);
+  }
 }
 
 /** Whether cuFFT, too, needs Bluestein's method for a length. */
@@ -90,7 +117,9 @@ class Handle {
       const advice = 'Dispose arrays and call trim(), or close other programs on the card.';
       throw new PinlaneError('OUT_OF_MEMORY', `cuFFT has no memory for its plan. ${advice}`);
     }
-    throw new PinlaneError('DRIVER', `${name} failed with cuFFT error ${status}. Check that cuFFT suits the driver.`);
+    throw new CufftFailure(
+      status === MISSING_FUNCTION ? `${name} is missing` : `${name} failed with cuFFT error ${status}`,
+    );
   }
 
   call(name: CufftCall, ...args: unknown[]): void {
@@ -146,7 +175,7 @@ function workSize(card: Card, precision: Precision, length: number, rows: number
 export function cufftRows(site: Site, length: number, rows: number): Blueprint<RowsRun> {
   const { stream, precision } = site;
   const { card } = stream;
-  const workBytes = workSize(card, precision, length, rows);
+  const workBytes = planning(site, length, () => workSize(card, precision, length, rows));
   const tableValues = estimateTableValues(length);
   const tableBytes = tableValues * valueBytes(site);
   return {
@@ -155,18 +184,15 @@ export function cufftRows(site: Site, length: number, rows: number): Blueprint<R
     workBytes,
     build(holdings) {
       const tables = new TableKernels(site);
-      const handle = new Handle(card);
+      const handle = planning(site, length, () => new Handle(card));
       let booked = 0;
       holdings.onDestroy(() => card.measured(() => handle.destroy(), -booked));
-      const wanted = card.measured(() => handle.plan('cufftMakePlanMany64', precision, length, rows), tableBytes);
-      booked = tableBytes;
-      if (wanted > workBytes) {
-        throw new PinlaneError(
-          'DRIVER',
-          'cuFFT wants a larger work area than it announced. Try another cuFFT version.',
-        );
-      }
-      handle.call('cufftSetStream', stream.handle);
+      planning(site, length, () => {
+        const wanted = card.measured(() => handle.plan('cufftMakePlanMany64', precision, length, rows), tableBytes);
+        booked = tableBytes;
+        if (wanted > workBytes) throw new CufftFailure('it wants a larger work area than it announced');
+        handle.call('cufftSetStream', stream.handle);
+      });
       return (target, source, inverse, scale, work) => {
         if (workBytes > 0) handle.call('cufftSetWorkArea', work);
         handle.call(EXECUTE[precision], source, target, inverse ? 1 : -1);

@@ -3,11 +3,11 @@
 import { isComplex, partDType } from '../../../core/dtype.js';
 import { clamp, pieceSize } from '../../../core/size.js';
 import { warnOnce } from '../../../core/warning.js';
-import { complexDType, type FftPlanner, type FftProblem, type FftRecipe } from '../../fft.js';
+import { complexDType, PlanRefused, type FftPlanner, type FftProblem, type FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
-import { CUFFT_ADVICE, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
+import { CUFFT_ADVICE, cufftRefuses, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
 import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo } from './on-chip.js';
 import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
@@ -39,6 +39,7 @@ function oursIsFaster(site: Site, length: number): boolean {
 }
 
 function usesOurs(site: Site, length: number, library: Library): boolean {
+  if (cufftRefuses(site, length)) return true;
   if (library !== 'either') return library === 'ours';
   if (oursIsFaster(site, length) || length > MOST_VALUES_AT_ONCE) return true;
   const reason = missingCufft(site.stream.card);
@@ -125,8 +126,13 @@ function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, libra
 }
 
 export function cudaFftPlanner(stream: Stream, link: CudaLink, library: Library = 'either'): FftPlanner {
-  return (problem, scratchLimit) => {
+  return function plan(problem, scratchLimit): FftRecipe {
     const site = { stream, link, precision: problem.precision };
-    return directRecipe(site, problem, scratchLimit, library) ?? rowsRecipe(site, problem, scratchLimit, library);
+    try {
+      return directRecipe(site, problem, scratchLimit, library) ?? rowsRecipe(site, problem, scratchLimit, library);
+    } catch (error) {
+      if (error instanceof PlanRefused) return plan(problem, scratchLimit);
+      throw error;
+    }
   };
 }
