@@ -1,4 +1,5 @@
-import { checkOptions, show } from '../core/arguments.js';
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
+import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
 import type { TypedArray } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import type { HostArray } from '../core/host-array.js';
@@ -34,11 +35,13 @@ function checkCopy(call: string, target: Memory, source: Memory, options: CopyOp
 
 /** The path that `copy` would take, and why, without copying. */
 export function explain(target: Memory, source: Memory, options: CopyOptions = {}): Route {
+  checkArgumentCount('explain', arguments, 3);
   return routeOf(checkCopy('explain', target, source, options), checkCopyOptions(options).policy);
 }
 
 /** Copies bytes between host and device memory in any combination, after the queued work that the data needs. */
 export async function copy(target: Memory, source: Memory, options: CopyOptions = {}): Promise<CopyResult> {
+  checkArgumentCount('copy', arguments, 3);
   const checked = checkCopy('copy', target, source, options);
   const { policy, signal } = checkCopyOptions(options);
   return withOwedTurn(transfer(checked, policy, signal));
@@ -78,6 +81,7 @@ export async function scatter(
   devices: readonly Device[],
   options: ArrayOptions & CopyOptions = {},
 ): Promise<DeviceArray[]> {
+  checkArgumentCount('scatter', arguments, 3);
   checkOptions('scatter', options, ['name', 'policy', 'signal']);
   const host = checkHost('scatter', source);
   checkList('scatter', 'devices', devices);
@@ -108,6 +112,7 @@ export async function gather(
   into?: HostArray | TypedArray,
   options: CopyOptions = {},
 ): Promise<HostArray> {
+  checkArgumentCount('gather', arguments, 3);
   checkOptions('gather', options, ['policy', 'signal']);
   checkList('gather', 'arrays', parts);
   const views = parts.map((part) => liveArray('gather', part).view);

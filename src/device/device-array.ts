@@ -1,6 +1,7 @@
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 import { inspect } from 'node:util';
 import { preferHugePages } from '../backend/os.js';
-import { checkInteger, checkOptions, show } from '../core/arguments.js';
+import { checkArgumentCount, checkInteger, checkOptions, show } from '../core/arguments.js';
 import { itemSize, type DType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { checkHostBytes, createHostArray, type HostArray } from '../core/host-array.js';
@@ -30,6 +31,10 @@ export interface Layout {
   readonly name: string | undefined;
   readonly madeBy?: string | undefined;
 }
+
+/** How NumPy's users spell what `reshape` and `slice` do. */
+const C_ORDER = ['C', { order: 'C' }];
+const EVERY_ROW = [1, { step: 1 }, { axis: 0 }];
 
 let construct: (opened: Opened) => DeviceArray;
 let unwrap: (array: DeviceArray) => Opened;
@@ -76,6 +81,7 @@ export class DeviceArray implements Disposable {
 
   /** Copies the values as they are at this call into a new host array, or `into` one of the same size. */
   async download(into?: TypedArray | HostArray, options: CopyOptions = {}): Promise<HostArray> {
+    checkArgumentCount('download', arguments, 2);
     const opened = liveArray('download', this);
     checkOptions('download', options, ['policy', 'signal']);
     const { policy, signal } = checkCopyOptions(options);
@@ -87,12 +93,14 @@ export class DeviceArray implements Disposable {
 
   /** A view with another shape. One length may be -1, which stands for what is left. */
   reshape(shape: Shape | number): DeviceArray {
+    checkArgumentCount('reshape', arguments, 1, 'Give the lengths as one list; the order is always C.', C_ORDER);
     const opened = liveArray('reshape', this);
     return viewOf(opened, 0, resolveShape(shape, opened.view.shape));
   }
 
   /** A view of part of the first axis. The bounds work as those of `Array.prototype.slice`. */
   slice(start = 0, end?: number): DeviceArray {
+    checkArgumentCount('slice', arguments, 2, 'It cuts the first axis, and has no step.', EVERY_ROW);
     const opened = liveArray('slice', this);
     const [length, ...rest] = opened.view.shape;
     if (length === undefined) throw invalidArgument('A scalar has no axis to slice. Reshape it to [1] first.');

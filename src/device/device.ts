@@ -1,6 +1,7 @@
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 import type { DeviceInfo } from '../backend/backend.js';
 import { listDevices, openBackend } from '../backend/select.js';
-import { checkOptions, show } from '../core/arguments.js';
+import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
 import { checkDType, itemSize, type DType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import type { HostArray } from '../core/host-array.js';
@@ -102,10 +103,12 @@ export class Device implements AsyncDisposable {
 
   /** An array whose values are whatever its memory held. */
   empty(shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
+    checkArgumentCount('empty', arguments, 3);
     return this.#create('empty', checkLayout('empty', shape, dtype, options));
   }
 
   zeros(shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
+    checkArgumentCount('zeros', arguments, 3);
     const array = this.#create('zeros', checkLayout('zeros', shape, dtype, options));
     const { engine, view } = liveArray('zeros', array);
     try {
@@ -122,6 +125,7 @@ export class Device implements AsyncDisposable {
 
   /** Copies host values into a new array. The source may be changed once the promise settles. */
   async upload(source: TypedArray | HostArray, options: UploadOptions = {}): Promise<DeviceArray> {
+    checkArgumentCount('upload', arguments, 2);
     checkOptions('upload', options, ['shape', 'dtype', 'name', 'policy', 'signal']);
     const { policy, signal } = checkCopyOptions(options);
     const { data, shape, dtype } = checkHost('upload', source, options);
@@ -138,6 +142,7 @@ export class Device implements AsyncDisposable {
 
   /** An array over memory that another library owns and keeps alive. It is never freed here, and not in the ledger. */
   wrap(address: bigint | number, shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
+    checkArgumentCount('wrap', arguments, 4);
     const engine = engineOf('wrap', this);
     const layout = checkLayout('wrap', shape, dtype, options);
     const bytes = byteLengthOf(layout);
@@ -155,6 +160,7 @@ export class Device implements AsyncDisposable {
 
   /** Compiles CUDA C, or loads PTX, and returns its kernel `name`. Needs a GPU. */
   kernel(source: string, name: string): Kernel {
+    checkArgumentCount('kernel', arguments, 2, 'It has no options: put #define lines in the source.');
     const engine = engineOf('kernel', this);
     if (typeof source !== 'string' || typeof name !== 'string') {
       throw invalidArgument("kernel takes the source text and the kernel's name, both as strings.");
@@ -171,6 +177,7 @@ export class Device implements AsyncDisposable {
     dtype?: D,
     options: AllocHostOptions = {},
   ): PinnedArray<D> {
+    checkArgumentCount('allocHost', arguments, 3);
     const engine = engineOf('allocHost', this);
     checkOptions('allocHost', options, ['writeCombined']);
     const checked = checkDType(dtype ?? 'float32') as D;
@@ -189,6 +196,7 @@ export class Device implements AsyncDisposable {
 
   /** Pins memory that you already have, until the result is disposed. Past a pin cap it stays ordinary, and says so. */
   pin(source: TypedArray | HostArray): PinState {
+    checkArgumentCount('pin', arguments, 1, 'Pin part of an array through its subarray().');
     const engine = engineOf('pin', this);
     const { data } = checkHost('pin', source);
     const startedAt = traceClock();
@@ -246,6 +254,7 @@ function checkBudget(what: string, size: Size | null | undefined): number | null
  * warning that says why. Each call gives a device with its own pool and ledger.
  */
 export async function open(id?: string, options: OpenOptions = {}): Promise<Device> {
+  checkArgumentCount('open', arguments, 2);
   checkOptions('open', options, ['budget', 'pinnedBudget']);
   const budget = checkBudget('budget', options.budget);
   const pinnedBudget = checkBudget('pinnedBudget', options.pinnedBudget);

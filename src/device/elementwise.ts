@@ -1,7 +1,8 @@
 // Elementwise operations with NumPy's broadcasting and result dtypes.
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 import type { Address } from '../backend/address.js';
 import type { Operand, Operation } from '../backend/elementwise.js';
-import { checkOptions, show } from '../core/arguments.js';
+import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
 import { checkDType, DTYPE_INFO, itemSize, partDType, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
@@ -80,38 +81,46 @@ function binary(call: 'add' | 'sub' | 'mul', a: unknown, b: unknown, options: Co
 
 /** `a + b`. `consume` takes the first operand that is an array. */
 export function add(a: DeviceArray | Scalar, b: DeviceArray | Scalar, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('add', arguments, 3);
   return binary('add', a, b, options);
 }
 
 /** `a - b`. `consume` takes the first operand that is an array. */
 export function sub(a: DeviceArray | Scalar, b: DeviceArray | Scalar, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('sub', arguments, 3);
   return binary('sub', a, b, options);
 }
 
 /** `a * b`. `consume` takes the first operand that is an array. */
 export function mul(a: DeviceArray | Scalar, b: DeviceArray | Scalar, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('mul', arguments, 3);
   return binary('mul', a, b, options);
 }
 
 /** The magnitude, which is real for complex values too. */
 export function abs(a: DeviceArray, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('abs', arguments, 2);
   return unary('abs', a, options, (dtype) => [DTYPE_INFO[dtype].kind === 'uint' ? 'copy' : 'abs', partDType(dtype)]);
 }
 
 export function conj(a: DeviceArray, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('conj', arguments, 2);
   return unary('conj', a, options, (dtype) => ['conj', dtype === 'bool' ? 'int8' : dtype]);
 }
 
 export function real(a: DeviceArray, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('real', arguments, 2);
   return unary('real', a, options, (dtype) => ['copy', partDType(dtype)]);
 }
 
 /** Zeros for a real array. */
 export function imag(a: DeviceArray, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('imag', arguments, 2);
   return unary('imag', a, options, (dtype) => ['imag', partDType(dtype)]);
 }
 
 /** Converts as NumPy does: towards zero for integers, and without the imaginary part for a real dtype. */
 export function astype(a: DeviceArray, dtype: DType, options: ConsumeOptions = {}): DeviceArray {
+  checkArgumentCount('astype', arguments, 3);
   return unary('astype', a, options, () => ['copy', checkDType(dtype)]);
 }

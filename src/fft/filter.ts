@@ -1,5 +1,6 @@
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 import type { FilterResponse } from '../backend/fft.js';
-import { checkOptions } from '../core/arguments.js';
+import { checkArgumentCount, checkOptions } from '../core/arguments.js';
 import { isComplex, itemSize } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { checkAxis, formatShape } from '../core/shape.js';
@@ -67,6 +68,7 @@ function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterRes
  * has the precision of `a`, whatever the dtype of `response`.
  */
 export function filter(a: DeviceArray, response: DeviceArray, options: FilterOptions = {}): DeviceArray {
+  checkArgumentCount('filter', arguments, 3);
   const call = 'filter';
   const input = liveArray(call, a);
   const { view: gains, device } = liveArray(call, response);

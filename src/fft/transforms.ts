@@ -1,5 +1,6 @@
 // The transforms of scipy.fft, with its results and dtypes.
-import { checkInteger, checkOptions, show } from '../core/arguments.js';
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
+import { checkArgumentCount, checkInteger, checkOptions, show } from '../core/arguments.js';
 import { elementCount, type Shape } from '../core/shape.js';
 import { byteLengthOf, liveArray, type DeviceArray } from '../device/device-array.js';
 import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
@@ -7,7 +8,7 @@ import type { Engine } from '../device/engine.js';
 import type { ConsumeOptions, Pass } from '../device/operation.js';
 import { passesOf } from './passes.js';
 import { runPrepared, type Prepared } from './prepared.js';
-import { planSteps, type ArrayType, type Norm, type Request } from './steps.js';
+import { checkAxes, planSteps, type ArrayType, type Norm, type Request } from './steps.js';
 
 export interface FftOptions extends ConsumeOptions {
   /** The last by default. Negative ones count from the end. */
@@ -50,14 +51,24 @@ export function transform(array: DeviceArray, request: Request, consume: unknown
   const { call, inverse, real, axes, lengths, norm } = request;
   const input = liveArray(call, array);
   const { engine, view } = input;
-  const key = `${inverse} ${real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
+  const key = `${call} ${inverse} ${real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
   return runPrepared({ call, input, consume }, key, () => prepare(engine, request, view));
 }
 
 type Kind = Pick<Request, 'call' | 'inverse' | 'real'>;
 
-function alongOneAxis({ call, inverse, real }: Kind, array: DeviceArray, options: FftOptions): DeviceArray {
+function alongOneAxis(
+  { call, inverse, real }: Kind,
+  array: DeviceArray,
+  options: FftOptions,
+  given: IArguments,
+): DeviceArray {
   checkOptions(call, options, ['axis', 'n', 'norm', 'consume']);
+  if (given.length > 2) {
+    const [axis, rank] = [options.axis ?? -1, liveArray(call, array).view.shape.length];
+    const sameAxis = [axis, axis < 0 ? axis + rank : axis - rank];
+    checkArgumentCount(call, given, 2, `Options go in one object, as in ${call}(a, { n: 8, axis: 0 }).`, sameAxis);
+  }
   const n = options.n ?? undefined;
   const lengths = n === undefined ? undefined : [checkInteger('n', n, 1)];
   return transform(
@@ -67,8 +78,17 @@ function alongOneAxis({ call, inverse, real }: Kind, array: DeviceArray, options
   );
 }
 
-function alongAxes({ call, inverse, real }: Kind, array: DeviceArray, options: FftnOptions): DeviceArray {
+function alongAxes(
+  { call, inverse, real }: Kind,
+  array: DeviceArray,
+  options: FftnOptions,
+  given: IArguments,
+): DeviceArray {
   checkOptions(call, options, ['axes', 'shape', 'norm', 'consume']);
+  if (given.length > 2) {
+    const axes = checkAxes(options.axes, liveArray(call, array).view.shape);
+    checkArgumentCount(call, given, 2, `Options go in one object, as in ${call}(a, { axes: [0, 1] }).`, [axes]);
+  }
   return transform(
     array,
     { call, inverse, real, axes: options.axes, lengths: options.shape, norm: options.norm },
@@ -78,40 +98,40 @@ function alongAxes({ call, inverse, real }: Kind, array: DeviceArray, options: F
 
 /** The discrete Fourier transform. float32 and complex64 give complex64; every other dtype gives complex128. */
 export function fft(a: DeviceArray, options: FftOptions = {}): DeviceArray {
-  return alongOneAxis({ call: 'fft', inverse: false, real: false }, a, options);
+  return alongOneAxis({ call: 'fft', inverse: false, real: false }, a, options, arguments);
 }
 
 /** The inverse of `fft`. */
 export function ifft(a: DeviceArray, options: FftOptions = {}): DeviceArray {
-  return alongOneAxis({ call: 'ifft', inverse: true, real: false }, a, options);
+  return alongOneAxis({ call: 'ifft', inverse: true, real: false }, a, options, arguments);
 }
 
 /** The first floor(n / 2) + 1 bins of the transform of real values. */
 export function rfft(a: DeviceArray, options: FftOptions = {}): DeviceArray {
-  return alongOneAxis({ call: 'rfft', inverse: false, real: true }, a, options);
+  return alongOneAxis({ call: 'rfft', inverse: false, real: true }, a, options, arguments);
 }
 
 /** The inverse of `rfft`. `n` is 2 * (bins - 1) by default, so pass it for an odd length. */
 export function irfft(a: DeviceArray, options: FftOptions = {}): DeviceArray {
-  return alongOneAxis({ call: 'irfft', inverse: true, real: true }, a, options);
+  return alongOneAxis({ call: 'irfft', inverse: true, real: true }, a, options, arguments);
 }
 
 /** `fft` along several axes. */
 export function fftn(a: DeviceArray, options: FftnOptions = {}): DeviceArray {
-  return alongAxes({ call: 'fftn', inverse: false, real: false }, a, options);
+  return alongAxes({ call: 'fftn', inverse: false, real: false }, a, options, arguments);
 }
 
 /** The inverse of `fftn`. */
 export function ifftn(a: DeviceArray, options: FftnOptions = {}): DeviceArray {
-  return alongAxes({ call: 'ifftn', inverse: true, real: false }, a, options);
+  return alongAxes({ call: 'ifftn', inverse: true, real: false }, a, options, arguments);
 }
 
 /** `rfft` along the last of the axes, and `fft` along the others. */
 export function rfftn(a: DeviceArray, options: FftnOptions = {}): DeviceArray {
-  return alongAxes({ call: 'rfftn', inverse: false, real: true }, a, options);
+  return alongAxes({ call: 'rfftn', inverse: false, real: true }, a, options, arguments);
 }
 
 /** The inverse of `rfftn`. */
 export function irfftn(a: DeviceArray, options: FftnOptions = {}): DeviceArray {
-  return alongAxes({ call: 'irfftn', inverse: true, real: true }, a, options);
+  return alongAxes({ call: 'irfftn', inverse: true, real: true }, a, options, arguments);
 }
