@@ -69,7 +69,8 @@ function transformLength(request: Request, kind: FftKind, wanted: unknown, shape
   const n = kind === 'toReal' && wanted === undefined ? 2 * (shape[axis]! - 1) : shape[axis]!;
   if (n >= 1) return n;
   // SciPy refuses a single bin in irfft, and takes it as a single value in irfftn.
-  if (request.call === 'irfftn' && shape[axis] === 1) return 1;
+  const isIrfftn = request.call === 'irfftn' || (Array.isArray(request.axes) && request.axes.length > 1);
+  if (isIrfftn && shape[axis] === 1) return 1;
   const found = `axis ${axis} of the shape ${formatShape(shape)} gives ${Math.max(0, n)}`;
   throw invalidArgument(`${request.call} needs a length of at least 1, and ${found}. Pass the length that you want.`);
 }

@@ -86,7 +86,7 @@ function alongAxes(
 ): DeviceArray {
   checkOptions(call, options, ['axes', 'shape', 'norm', 'consume']);
   if (given.length > 2) {
-    const axes = checkAxes(options.axes, liveArray(call, array).view.shape);
+    const axes = checkAxes(options.axes, liveArray(call, array).view.shape, options.shape?.length);
     checkArgumentCount(call, given, 2, `Options go in one object, as in ${call}(a, { axes: [0, 1] }).`, [axes]);
   }
   return transform(

@@ -134,7 +134,20 @@ onEveryBackend('Arrays', (backend) => {
     assert.deepEqual(await valuesOf(original), [1, 2, 8, 9]);
     assert.throws(() => owner.wrap(0n, [1]), invalid(/not an address/));
     assert.throws(() => owner.wrap(original.address + 1n, [1]), invalid(/multiple of 4/));
-    if (backend.id === 'cuda') assert.throws(() => owner.wrap(4096n, [1]), invalid(/not memory of cuda:0/));
+  });
+
+  test('a wrap that runs past its memory is refused, whichever device holds that', async () => {
+    const [owner, other] = [await backend.open(), await backend.open()];
+    const [large, small] = [owner.empty([4 * MiB], 'uint8'), owner.empty([1000], 'uint8')];
+    assert.throws(() => owner.wrap(small.address, [1001], 'uint8'), invalid(/has 1000 from that address/));
+    // Only Linux tells the CPU what is mapped.
+    for (const device of backend.id === 'cuda' || process.platform === 'linux' ? [owner, other] : [owner]) {
+      assert.throws(() => device.wrap(large.address, [32 * MiB], 'uint8'), invalid(/has 4194304 from that address/));
+      assert.throws(() => device.wrap(large.address + 8n, [MiB]), invalid(/has 4194296 from that address/));
+      assert.equal(device.wrap(large.address + 8n, [MiB - 2]).byteLength, 4 * MiB - 8);
+      if (device === other)
+        assert.throws(() => device.wrap(4096n, [1]), invalid(new RegExp(`not memory of ${device.id}`)));
+    }
   });
 
   test('bad shapes, dtypes and options are refused', async () => {

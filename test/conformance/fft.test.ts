@@ -14,7 +14,7 @@ import {
   warningsOf,
 } from '../support/arrays.js';
 import { onEveryBackend } from '../support/backends.js';
-import { sharedData, withoutPython, withoutSharedData } from '../support/environment.js';
+import { scratchFolder, sharedData, withoutPython, withoutSharedData } from '../support/environment.js';
 
 const needsPython = { skip: withoutPython };
 
@@ -289,6 +289,24 @@ onEveryBackend('FFT', (backend) => {
     const spectrum = rfftn(await device.upload(Float64Array.of(0, 1, 2, 3), { shape: [2, 2] }));
     assert.deepEqual(await valuesOf(irfftn(spectrum)), [0, 1, 2, 3]);
     assert.deepEqual(await valuesOf(spectrum), [6, 0, -2, 0, -4, 0, 0, 0]);
+  });
+
+  test('irfftn takes a single bin as a single value, and irfft refuses it, as in SciPy', needsPython, async () => {
+    const device = await backend.open();
+    const cases = [[[3, 1]], [[1]], [[2, 16, 1], { norm: 'ortho' }], [[1, 5], { axes: [1, 0] }]];
+    await checkAgainstScipy(
+      device,
+      cases.flatMap(([shape, options]) =>
+        ['complex64', 'float64'].map((dtype) => ({ call: 'irfftn', shape, dtype, options })),
+      ),
+    );
+    irfftn(device.zeros([1]), { axes: [-1] });
+    assert.throws(() => irfft(device.zeros([1])), { code: 'INVALID_ARGUMENT' });
+
+    const [input, output] = ['in.npy', 'out.npy'].map((name) => join(scratchFolder(), name));
+    await pinlane.save(input, { data: Float64Array.of(6, 0, 0, 1, 0, -1), shape: [3, 1], dtype: 'complex128' });
+    await pinlane.fftFile(input, output, { inverse: true, real: true, axes: [0, 1], device });
+    assert.ok(relativeError((await load(output)).data, Float64Array.of(2, 2 - 3 ** -0.5, 2 + 3 ** -0.5)) < 1e-14);
   });
 
   test('an empty axis is refused, and an empty batch is not', async () => {

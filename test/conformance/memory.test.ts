@@ -4,7 +4,7 @@ import { freemem } from 'node:os';
 import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
-import { abs, add, astype, copy, fft, ifft, irfft, rfft, type DeviceArray } from 'pinlane';
+import { abs, add, astype, copy, fft, ifft, irfft, mul, rfft, sub, type DeviceArray } from 'pinlane';
 import { engineOf } from '#lib/device/device.js';
 import { MAX_PLAN_BYTES, MAX_PLANS, PlanCache } from '#lib/fft/plan-cache.js';
 import {
@@ -153,6 +153,26 @@ onEveryBackend('Memory', (backend) => {
     assert.throws(() => fft(array, { consume: true }), outOfMemory);
     assert.equal(assertLedgerAddsUp(device).live, 4 * MiB);
     assertSameBytes((await array.download()).data, host.data);
+  });
+
+  test('messages tell a result from its source, and advise consume only where it helps', async () => {
+    const device = await backend.open({ budget: '10MiB' });
+    const window = device.zeros([1024], 'float32', { name: 'window' });
+    const cube = device.zeros([1024, 1024], 'float32', { name: 'cube' });
+    const product = mul(window, cube);
+    assert.deepEqual([product.name, device.whos().map(({ name }) => name)], ['window', ['cube', 'window', 'window']]);
+    const fails = (call, message) => assert.throws(call, { ...outOfMemory, message });
+    fails(
+      () => abs(product),
+      /the mul result derived from window \(float32, 1024x1024\) 4.19 MB, window \(float32, 1024\)/,
+    );
+    fails(() => abs(product), /\nPass { consume: true } to reuse the memory of the mul result derived from window\./);
+    fails(() => mul(window, cube), /\nPut cube first, and pass { consume: true }/);
+    fails(() => sub(window, cube), /\nThe memory of window cannot be reused: it is broadcast/);
+    using row = product.slice(0, 1);
+    fails(() => abs(product, { consume: true }), /\nThe memory of the mul .* cannot be reused: another view/);
+    row.dispose();
+    assert.throws(() => abs(row), { code: 'DISPOSED', message: /cannot use the mul result derived from window/ });
   });
 
   test('arrays dropped in earlier turns are collected before an allocation fails', async () => {

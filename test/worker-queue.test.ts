@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { WorkerQueue, workersOweReplies } from '#lib/core/worker-queue.js';
+
+const SCRIPT = `
+  import { serve } from '${import.meta.resolve('#lib/core/worker-queue.js')}';
+  let last = new Uint8Array(0);
+  serve((request) => {
+    if (request === 'throw') throw new RangeError('asked to');
+    if (request === 'exit') process.exit();
+    return (last = Uint8Array.of(request, last.length));
+  }, (reply) => [reply.buffer]);`;
+
+function startQueue() {
+  const crashed = (cause) => new Error(`crashed: ${cause.message}`);
+  return new WorkerQueue(new URL(`data:text/javascript,${encodeURIComponent(SCRIPT)}`), { crashed });
+}
+
+test('replies come in the order of the calls, and their buffers are moved', async () => {
+  const queue = startQueue();
+  const replies = Promise.all([7, 8].map((request) => queue.call(request)));
+  assert.ok(workersOweReplies());
+  assert.deepEqual(await replies, [Uint8Array.of(7, 0), Uint8Array.of(8, 0)]);
+  assert.ok(!workersOweReplies());
+});
+
+test('however a worker ends, the calls that wait and all later ones fail', async () => {
+  const endings = [
+    [(queue) => queue.send('throw'), /crashed: asked to/],
+    [(queue) => queue.send('exit'), { code: 'DISPOSED' }],
+    [(queue) => queueMicrotask(() => queue.stop(new Error('aborted'))), /aborted/],
+  ];
+  for (const [end, expected] of endings) {
+    const queue = startQueue();
+    end(queue);
+    await assert.rejects(queue.call(1), expected);
+    await assert.rejects(queue.call(2), expected);
+  }
+});
