@@ -8,6 +8,7 @@ const LAYERS = [
   'inspect',
   'jobs',
   'record',
+  'launch',
   'formats',
   'fft',
   'device',
@@ -29,7 +30,7 @@ function layerRules(layer, position) {
 }
 
 export default defineConfig(
-  { ignores: ['dist', 'build', '.toolchain', '.bundle'] },
+  { ignores: ['dist', 'build', '.toolchain', '.bundle', '.scratch'] },
   js.configs.recommended,
   {
     files: ['{src,bench,examples,scripts}/**/*.ts'],

@@ -29,11 +29,12 @@ export function noise(count: number): Float32Array {
   return values;
 }
 
+export const PYTHON = process.env['PINLANE_PYTHON'] ?? 'python3';
+
 /** Runs `bench/peers/SCRIPT` in Python, and returns the JSON that it prints. */
 export function runPeer(script: string, ...args: (string | number)[]): unknown {
   const path = fileURLToPath(new URL(`../../bench/peers/${script}`, import.meta.url));
-  const python = process.env['PINLANE_PYTHON'] ?? 'python3';
-  return JSON.parse(execFileSync(python, ['-B', path, ...args.map(String)], { encoding: 'utf8' }));
+  return JSON.parse(execFileSync(PYTHON, ['-B', path, ...args.map(String)], { encoding: 'utf8' }));
 }
 
 export const milliseconds = (seconds: number): string => `${Number((seconds * 1e3).toPrecision(3))} ms`;

@@ -5,6 +5,7 @@ const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<vo
   capture: () => import('./capture.js'),
   fft: () => import('./fft.js'),
   profile: () => import('./profile.js'),
+  program: () => import('./program.js'),
   file: () => import('./file.js'),
   record: () => import('./record.js'),
   kernels: () => import('./kernels.js'),

@@ -3,14 +3,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { compilePtxKernels } from './compile-ptx.js';
-import { compileShim } from './compile-shim.js';
+import { compileNativeLibraries } from './compile-native.js';
 import { compileWasmKernels } from './compile-wasm.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const prebuilt = join(root, 'prebuilt');
 const checkOnly = process.argv.includes('--check');
 
-const outputs = new Map([...compileWasmKernels(root), ...compilePtxKernels(root), ...compileShim()]);
+const outputs = new Map([...compileWasmKernels(root), ...compilePtxKernels(root), ...compileNativeLibraries()]);
 mkdirSync(prebuilt, { recursive: true });
 const orphans = readdirSync(prebuilt).filter((name) => !outputs.has(name));
 const changed = [...outputs].filter(([name, content]) => {

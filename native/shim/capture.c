@@ -5,10 +5,6 @@
 #include <pthread.h>
 #include <time.h>
 
-// What atexit and pthread_atfork call. Those two are not in glibc's shared library.
-int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
-int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
-
 static const double RETRY_SECONDS = 0.5;
 /** Another window takes over from one that has shown nothing for this long. */
 static const double SILENT_SECONDS = 1;
@@ -68,13 +64,24 @@ static void in_forked_child(void) {
   disconnect();
 }
 
+/** Our objects can be deleted only while the context is current. Otherwise they go with it. */
+static void leave_context(struct context *context) {
+  if (reading_context == context) finish_readback();
+  if (is_current(context)) {
+    release_readback(context);
+    release_interop(context);
+    if (context->texture_reader) context->gl.DeleteFramebuffers(1, &context->texture_reader);
+  }
+  forget_context(context);
+}
+
 /** Gives back all that this thread can. */
 static void clean_up(void) {
   free_ring();
   disconnect();
   for (struct context *context = contexts, *next; context; context = next) {
     next = context->next;
-    if (is_current(context)) forget_context(context);
+    if (is_current(context)) leave_context(context);
   }
 }
 
@@ -83,7 +90,7 @@ static bool is_recording(void) {
     connect_to_recorder();
     retry_at = now() + RETRY_SECONDS;
     if (recorder.state == LINKED) {
-      __register_atfork(NULL, NULL, in_forked_child, NULL);
+      call_in_forked_child(in_forked_child);
       started = true;
     }
   }
@@ -100,7 +107,7 @@ static bool take(const struct source *source, double seconds) {
   bool ready = prepare_ring(source, seconds);
   if (ready && !taken_at) {
     // Handlers run last to first, and ours needs the drivers, which have registered theirs by now.
-    __cxa_atexit(at_exit, NULL, NULL);
+    call_at_exit(at_exit);
     // Setting up is no part of the take.
     seconds = now();
   }
@@ -189,7 +196,7 @@ void before_destroy(void *display, void *handle) {
     next = context->next;
     if (handle ? context->handle != handle : context->display != display) continue;
     if (followed.context == context) followed.context = NULL;
-    forget_context(context);
+    leave_context(context);
   }
   leave();
 }

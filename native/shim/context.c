@@ -52,14 +52,7 @@ struct context *current_context(enum api api) {
 
 bool is_current(const struct context *context) { return current_handle(context->api) == context->handle; }
 
-/** Our objects can be deleted only while the context is current. Otherwise they go with it. */
 void forget_context(struct context *context) {
-  if (reading_context == context) finish_readback();
-  if (is_current(context)) {
-    release_readback(context);
-    release_interop(context);
-    if (context->texture_reader) context->gl.DeleteFramebuffers(1, &context->texture_reader);
-  }
   struct context **place = &contexts;
   while (*place != context) place = &(*place)->next;
   *place = context->next;

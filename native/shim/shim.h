@@ -1,18 +1,10 @@
 // What the parts of the capture shim share. From capture.c down, everything runs under that file's lock.
 // The shim makes only calls that are valid in the context at hand, so GL's error flag stays the program's.
 #pragma once
-#define _GNU_SOURCE
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "../shared/common.h"
+#include "../shared/linux/dlsym.h"
 #include "gl.h"
 #include "protocol.h"
-
-#define EXPORT __attribute__((visibility("default")))
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum api { GLX, EGL };
 enum outcome { REFUSED = -1, NOT_TAKEN, TAKEN };
@@ -22,11 +14,8 @@ enum outcome { REFUSED = -1, NOT_TAKEN, TAKEN };
 void *find_next(const char *name);
 /** The system library's own definition, which no other preloaded library stands in front of. */
 void *find_in_system(const char *name);
-void *real_dlsym(void *library, const char *name);
 
 // hooks.c
-/** Our stand-in for a function, or null. */
-void *hook_named(const char *name);
 void *gl_function(enum api api, const char *name);
 
 // windows.c

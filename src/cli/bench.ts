@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { bench, checkSeconds, checkSizes, type BenchReport } from '../inspect/bench/bench.js';
-import { describeRun } from '../inspect/bench/page.js';
+import { bench, checkSeconds, checkSizes } from '../inspect/bench/bench.js';
 import { describeCondition, formatEstimate, waysOf, WAYS, type Way } from '../inspect/bench/questions.js';
+import { describeNeed, describeRun, type BenchReport } from '../inspect/bench/report.js';
 import { formatExactSize, formatRate } from '../inspect/units.js';
 import { addCommand, deviceOption, parserOf, type CommonFlags } from './options.js';
 import { formatTable, printJson } from './output.js';
@@ -47,6 +47,8 @@ async function run({ device, time, sizes, output, force, json }: Flags): Promise
   printSpeeds(report);
   report.questions.forEach(printQuestion);
   for (const skipped of report.skipped) console.log(`\nLeft out: ${skipped}.`);
+  const need = describeNeed(report);
+  if (need) console.log(`\n${need}`);
   if (output) console.log(`\nWrote ${output}`);
 }
 

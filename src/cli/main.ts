@@ -12,6 +12,9 @@ import { printJson } from './output.js';
 import { addProfileCommand } from './profile.js';
 import { addRecordCommand } from './record.js';
 import { addRepairCommand } from './repair.js';
+import { addReportCommand } from './report.js';
+import { addRunCommand } from './run.js';
+import { addTopCommand } from './top.js';
 import { addVerifyCommand } from './verify.js';
 
 const FAILED = 1;
@@ -34,6 +37,9 @@ for (const add of [
   addDoctorCommand,
   addBenchCommand,
   addProfileCommand,
+  addReportCommand,
+  addRunCommand,
+  addTopCommand,
   addRecordCommand,
   addVerifyCommand,
   addRepairCommand,

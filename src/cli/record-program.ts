@@ -3,13 +3,8 @@ import { Option, type Command } from 'commander';
 import { checkInteger } from '../core/arguments.js';
 import { formatSize } from '../core/size.js';
 import { open } from '../device/device.js';
-import {
-  checkCaptureOptions,
-  checkCommand,
-  checkSeconds,
-  type RecordProgramOptions,
-} from '../record/capture/options.js';
-import { describeExit } from '../record/capture/program.js';
+import { checkCaptureOptions, checkSeconds, type RecordProgramOptions } from '../record/capture/options.js';
+import { checkCommand, describeExit } from '../launch/program.js';
 import { recordOn, type ProgramRecording } from '../record/capture/record-program.js';
 import { claimTake } from '../record/take-name.js';
 import type { TakeStatus } from '../record/take.js';

@@ -1,5 +1,8 @@
-export function formatRate(bytesPerSecond: number): string {
-  return `${(bytesPerSecond / 1e9).toPrecision(3)} GB/s`;
+/** Empty for a rate that is not known. */
+export function formatRate(bytesPerSecond: number | null | undefined): string {
+  if (bytesPerSecond === null || bytesPerSecond === undefined) return '';
+  const rate = bytesPerSecond / 1e9;
+  return `${rate >= 999.5 ? rate.toFixed(0) : rate.toPrecision(3)} GB/s`;
 }
 
 export function formatDuration(seconds: number): string {
@@ -16,5 +19,6 @@ export function formatExactSize(bytes: number): string {
 }
 
 export function formatCount(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  const plural = noun.replace(/copy$/, 'copie').replace(/ss$/, 'sse');
+  return `${count.toLocaleString('en')} ${count === 1 ? noun : `${plural}s`}`;
 }

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { verify } from 'pinlane';
-import { findShim } from '#lib/record/capture/shim.js';
+import { findLibrary } from '#lib/launch/library.js';
 import { wav } from '../formats/wav-samples.js';
 import { newPath, readTake, until } from '../record/support.js';
 import { root, scratchFolder } from '../support/environment.js';
@@ -218,9 +218,9 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
 
   test('for another processor the shim is built once with cc, and works', { skip: lacks('cc') }, async () => {
     process.env.XDG_CACHE_HOME = scratchFolder();
-    const shim = findShim('other');
+    const shim = findLibrary('capture', 'other');
     const builtAt = statSync(shim).mtimeMs;
-    assert.equal(statSync(findShim('other')).mtimeMs, builtAt);
+    assert.equal(statSync(findLibrary('capture', 'other')).mtimeMs, builtAt);
     const overlay = compile('test/capture/programs/overlay.c', '-shared', '-fPIC');
     const { path } = await recordJson(['--every-frame'], ['env', `LD_PRELOAD=${shim}:${overlay}`, painter]);
     await assertPainted(path, range(12));

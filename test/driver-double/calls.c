@@ -5,6 +5,8 @@
 
 bool initialised;
 const char *running_call = "";
+int64_t call_number;
+struct observer observer;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct call *known_calls;
@@ -61,6 +63,8 @@ int enter(struct call *call, enum needs needs) {
   }
   call->count++;
   recent[logged++ % COUNT(recent)] = running_call = call->name;
+  call_number++;
+  if (observer.called) observer.called(call->name, call_number);
   TRY(planned_status(call->name));
   if (needs != NEEDS_NOTHING && !initialised) return refuse(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
   if (needs == NEEDS_LIVE_DEVICE && current) return current->dead;
@@ -76,6 +80,8 @@ void reset_calls(void) {
   logged = 0;
   failed_call = NULL;
 }
+
+CONTROL void double_observe(struct observer chosen) { observer = chosen; }
 
 CONTROL int64_t double_call_count(const char *name) {
   LOCK;

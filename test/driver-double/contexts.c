@@ -89,6 +89,20 @@ CUresult cuCtxGetCurrent(CUcontext *handle) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetDevice(CUdevice *device) {
+  ENTER(NEEDS_INIT);
+  if (!current || !current->retains) return current ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT;
+  *device = device_of(current);
+  return CUDA_SUCCESS;
+}
+
+/** The driver takes a larger heap for kernels from the card at once. */
+CUresult cuCtxSetLimit(CUlimit limit, size_t bytes) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(limit == CU_LIMIT_MALLOC_HEAP_SIZE);
+  return charge(create_object(FUNCTION, sizeof(struct function), current, NULL), bytes);
+}
+
 CUresult cuCtxSynchronize(void) {
   ENTER(NEEDS_CONTEXT);
   drain(current);

@@ -82,7 +82,7 @@ static CUresult queue_copy(struct side to, struct side from, size_t width, size_
     copy_rows(copy->from, from, width, height);
   }
   enqueue(stream, copy);
-  return target.bytes ? CUDA_SUCCESS : run_until(end_of(stream));
+  return target.bytes || stream->capturing ? CUDA_SUCCESS : run_until(end_of(stream));
 }
 
 static struct side on_host(const void *address) { return (struct side){CU_MEMORYTYPE_HOST, (uintptr_t)address}; }
@@ -103,6 +103,26 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
   ENTER(NEEDS_CONTEXT);
   return queue_copy(on_device(to), on_device(from), bytes, 1, stream);
 }
+
+static struct side anywhere(CUdeviceptr address) { return (struct side){CU_MEMORYTYPE_UNIFIED, address}; }
+
+static CUresult copy_and_wait(struct side to, struct side from, size_t bytes, CUstream handle) {
+  struct stream *stream;
+  TRY(find_stream(handle, &stream));
+  TRY(queue_copy(to, from, bytes, 1, handle));
+  return run_until(end_of(stream));
+}
+
+#define BLOCKING_COPY(name, To, From, to_side, from_side, stream) \
+  CONTROL CUresult name(To to, From from, size_t bytes) {         \
+    ENTER(NEEDS_CONTEXT);                                         \
+    return copy_and_wait(to_side(to), from_side(from), bytes, stream); \
+  }
+BLOCKING_COPY(cuMemcpy, CUdeviceptr, CUdeviceptr, anywhere, anywhere, NULL)
+BLOCKING_COPY(cuMemcpyHtoD_v2, CUdeviceptr, const void *, on_device, on_host, NULL)
+BLOCKING_COPY(cuMemcpyDtoH_v2, void *, CUdeviceptr, on_host, on_device, NULL)
+BLOCKING_COPY(cuMemcpyHtoD_v2_ptds, CUdeviceptr, const void *, on_device, on_host, CU_STREAM_PER_THREAD)
+BLOCKING_COPY(cuMemcpyDtoH_v2_ptds, void *, CUdeviceptr, on_host, on_device, CU_STREAM_PER_THREAD)
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes, CUstream stream) {
   ENTER(NEEDS_CONTEXT);

@@ -58,6 +58,13 @@ struct call {
 enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_LIVE_DEVICE, NEEDS_CONTEXT };
 extern bool initialised;
 extern const char *running_call;
+/** Counts all calls. */
+extern int64_t call_number;
+/** What the stand-in for CUPTI is told, under the lock: each call, and each piece of work before and after it runs. */
+extern struct observer {
+  void (*called)(const char *name, int64_t number);
+  void (*working)(const char *call, int64_t number, size_t bytes, bool ended);
+} observer;
 int lock(void);
 void unlock(int *guard);
 int enter(struct call *call, enum needs needs);
@@ -147,6 +154,9 @@ struct region {
   /** Device memory gets its junk at first use: a byte for each piece that has it. */
   uint8_t *junked;
   struct backing *backing;
+  /** The pool that it comes from, if it does. */
+  void *pool;
+  bool managed;
 };
 struct range {
   uintptr_t start;
@@ -170,6 +180,10 @@ const char *unreachable(const struct context *context, struct range range, int n
 void fill_with_junk(uintptr_t start, size_t bytes);
 void junk_if_fresh(struct range range);
 
+// memory.c
+struct region *map_pages(enum kind kind, size_t bytes);
+void unmap_pages(void *region);
+
 // virtual-memory.c
 struct reservation {
   struct object object;
@@ -180,7 +194,7 @@ struct reservation *reservation_at(uintptr_t address);
 // queue.c
 struct stream {
   struct context *context;
-  bool blocking;
+  bool blocking, capturing;
   int queries;
   int64_t queued, done;
   /** When its last work would end on a card, in seconds. */
@@ -205,6 +219,7 @@ struct work {
   struct mark after;
   // `enqueue` fills in the rest.
   const char *call;
+  int64_t call_number;
   struct context *context;
   int newest;
   struct work *next;
@@ -220,6 +235,10 @@ CUresult poll_mark(struct mark mark, int *queries);
 void drain(struct context *context);
 void check_range_idle(uintptr_t start, size_t bytes);
 void check_object_idle(const struct object *object);
+
+// capture.c
+/** For a call that waits, on `stream` unless that is null. */
+CUresult check_no_capture(const struct stream *stream);
 
 // streams.c
 CUresult find_stream(CUstream handle, struct stream **stream);

@@ -6,16 +6,19 @@
 _Static_assert(CU_MEMHOSTALLOC_PORTABLE == CU_MEMHOSTREGISTER_PORTABLE, "regions keep either kind of flags");
 _Static_assert(CU_MEMHOSTALLOC_DEVICEMAP == CU_MEMHOSTREGISTER_DEVICEMAP, "regions keep either kind of flags");
 
-static void unmap_pages(void *self) {
+void unmap_pages(void *self) {
   struct region *region = self;
   forget_region(region);
   munmap((void *)region->start, region->end - region->start);
   free(region->junked);
 }
 
-static struct region *map_pages(enum kind kind, size_t bytes) {
+struct region *map_pages(enum kind kind, size_t bytes) {
   void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return pages == MAP_FAILED ? NULL : create_region(kind, current, (uintptr_t)pages, bytes, unmap_pages);
+  if (pages == MAP_FAILED) return NULL;
+  struct region *region = create_region(kind, current, (uintptr_t)pages, bytes, unmap_pages);
+  if (kind == ALLOCATION) region->junked = calloc(bytes / JUNK_PIECE + 1, 1);
+  return region;
 }
 
 static struct region *region_starting_at(enum kind kind, uintptr_t address) {
@@ -51,9 +54,19 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   TRY(check_room(current, MAX(bytes, cost)));
   struct region *region = map_pages(ALLOCATION, bytes);
   if (!region) return CUDA_ERROR_OUT_OF_MEMORY;
-  region->junked = calloc(bytes / JUNK_PIECE + 1, 1);
   *address = region->start;
   return charge(region, cost);
+}
+
+/** It takes nothing of the card, as it starts on the host. */
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
+  ENTER(NEEDS_CONTEXT);
+  REQUIRE(address && bytes > 0 && flags == CU_MEM_ATTACH_GLOBAL);
+  struct region *region = map_pages(ALLOCATION, bytes);
+  if (!region) return CUDA_ERROR_OUT_OF_MEMORY;
+  region->managed = true;
+  *address = region->start;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
@@ -134,6 +147,23 @@ CUresult cuPointerGetAttribute(void *result, CUpointer_attribute attribute, CUde
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)result = is_host(region) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE; break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)result = device_of(region->object.context); break;
     default: return refuse(CUDA_ERROR_INVALID_VALUE, "the double lacks pointer attribute %d", attribute);
+  }
+  return CUDA_SUCCESS;
+}
+
+/** Unlike the call for one attribute, this succeeds for ordinary memory. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **results, CUdeviceptr address) {
+  ENTER(NEEDS_INIT);
+  struct region *region = region_at(address);
+  for (unsigned index = 0; index < count; index++) {
+    void *result = results[index];
+    switch (attributes[index]) {
+      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)result = !region ? 0 : is_host(region) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE; break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)result = region ? device_of(region->object.context) : CU_DEVICE_INVALID; break;
+      case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)result = region && region->managed; break;
+      case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(void **)result = region ? region->pool : NULL; break;
+      default: return refuse(CUDA_ERROR_INVALID_VALUE, "the double lacks pointer attribute %d", attributes[index]);
+    }
   }
   return CUDA_SUCCESS;
 }

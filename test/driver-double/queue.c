@@ -35,6 +35,7 @@ static void advance_clock(struct stream *stream, const struct work *work) {
 
 static void append(struct stream *stream, struct work *work) {
   work->call = running_call;
+  work->call_number = call_number;
   work->context = stream->context;
   work->newest = newest_id();
   advance_clock(stream, work);
@@ -53,6 +54,7 @@ static struct work *wait_for(struct mark mark) {
 }
 
 void enqueue(struct stream *stream, void *work) {
+  if (stream->capturing) return free(work);
   // The default stream and the blocking streams of its context wait for each other.
   struct stream *default_stream = stream->context->default_stream;
   for (struct stream *other = busy, *next; other && stream->blocking; other = next) {
@@ -88,7 +90,10 @@ CUresult run_until(struct mark mark) {
     struct work *work = stream->first;
     run_until(work->after);
     running_call = work->call;
+    bool observed = observer.working && (work->run || work->uses);
+    if (observed) observer.working(work->call, work->call_number, work->ranges[0].bytes ?: work->ranges[1].bytes, false);
     if (work->run && !work->context->dead) perform(work);
+    if (observed) observer.working(work->call, work->call_number, work->ranges[0].bytes ?: work->ranges[1].bytes, true);
     stream->first = work->next;
     stream->done++;
     stream->queries = 0;

@@ -16,6 +16,9 @@ struct event {
 CUresult find_stream(CUstream handle, struct stream **stream) {
   if (!handle || handle == CU_STREAM_LEGACY) {
     *stream = current->default_stream;
+  } else if (handle == CU_STREAM_PER_THREAD) {
+    static __thread struct stream *own[MAX_DEVICES];
+    *stream = own[device_of(current)] = own[device_of(current)] ?: create_stream(current, true);
   } else {
     FIND(struct stream_handle, found, STREAM, handle);
     *stream = found->stream;
@@ -49,6 +52,7 @@ CUresult cuStreamSynchronize(CUstream handle) {
   ENTER(NEEDS_CONTEXT);
   struct stream *stream;
   TRY(find_stream(handle, &stream));
+  TRY(check_no_capture(stream));
   if (stream == current->default_stream) enqueue_wait(stream, (struct mark){0});
   return run_until(end_of(stream));
 }
@@ -103,6 +107,7 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
 CUresult cuEventQuery(CUevent handle) {
   ENTER(NEEDS_CONTEXT);
   FIND(struct event, event, EVENT, handle);
+  TRY(check_no_capture(NULL));
   return poll_mark(event->mark, &event->queries);
 }
 

@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
-export type NvidiaLibrary = 'cuda' | 'nvml' | 'cufft' | 'nvrtc';
+export type NvidiaLibrary = 'cuda' | 'nvml' | 'cufft' | 'nvrtc' | 'cupti';
 
 /** File names, newest first. Never a bare `.so`: in a toolkit that may be a stub. */
 export function libraryNames(library: NvidiaLibrary, platform: string = process.platform): string[] {
@@ -12,6 +12,7 @@ export function libraryNames(library: NvidiaLibrary, platform: string = process.
       nvml: ['nvml.dll'],
       cufft: ['cufft64_12.dll', 'cufft64_11.dll', 'cufft64_10.dll'],
       nvrtc: ['nvrtc64_130_0.dll', 'nvrtc64_120_0.dll', 'nvrtc64_112_0.dll'],
+      cupti: [],
     }[library];
   }
   return {
@@ -19,6 +20,7 @@ export function libraryNames(library: NvidiaLibrary, platform: string = process.
     nvml: ['libnvidia-ml.so.1'],
     cufft: ['libcufft.so.12', 'libcufft.so.11', 'libcufft.so.10'],
     nvrtc: ['libnvrtc.so.13', 'libnvrtc.so.12', 'libnvrtc.so.11.2'],
+    cupti: ['libcupti.so.13', 'libcupti.so.12'],
   }[library];
 }
 
@@ -44,7 +46,7 @@ export function libraryFolders(
   }
   const prefixes = [...pythons, ...under(onPath, '..'), join(homedir(), '.local')];
   return [
-    ...under([...toolkits, '/usr/local/cuda*', '/opt/cuda'], 'lib64', 'lib'),
+    ...under([...toolkits, '/usr/local/cuda*', '/opt/cuda'], 'lib64', 'lib', 'extras/CUPTI/lib64'),
     ...under(prefixes, 'lib64', 'lib', 'lib/python3*/*-packages/nvidia/*/lib'),
     '/usr/lib/wsl/lib',
   ];

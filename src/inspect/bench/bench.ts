@@ -4,20 +4,12 @@ import { invalidArgument } from '../../core/errors.js';
 import { formatSize, KiB, MiB, parseSize, roundUp, type Size } from '../../core/size.js';
 import { deviceEnd, liveArray } from '../../device/device-array.js';
 import { open } from '../../device/device.js';
-import { checkReplaceable } from '../../formats/output-path.js';
-import { writeText } from '../../formats/write-text.js';
+import { Output } from '../../formats/output.js';
 import { runExperiment, type Cell } from './experiment.js';
 import { benchPage } from './page.js';
-import {
-  answerOf,
-  questionsFor,
-  waysOf,
-  type Comparison,
-  type Condition,
-  type Question,
-  type Way,
-} from './questions.js';
-import { compareSpeeds, median } from './statistics.js';
+import { answerOf, questionsFor, waysOf, type Condition, type Question, type Way } from './questions.js';
+import type { BenchReport, Speed } from './report.js';
+import { compareSpeeds, median, pairsNeeded } from './statistics.js';
 
 export interface BenchOptions {
   /** As for `open`. */
@@ -31,28 +23,6 @@ export interface BenchOptions {
   /** Allows `output` to replace a file. */
   force?: boolean;
   signal?: AbortSignal;
-}
-
-/** The median over allocations. Both ways at once, `rate` is the sum of the two. */
-export interface Speed extends Condition {
-  way: Way;
-  bytes: number;
-  seconds: number;
-  /** Bytes a second. */
-  rate: number;
-}
-
-export interface BenchReport {
-  device: string;
-  name: string;
-  seconds: number;
-  allocations: number;
-  /** How many intervals there are. With 99% confidence, all of them hold at once. */
-  comparisons: number;
-  questions: (Question & { answer: string; comparisons: Comparison[] })[];
-  speeds: Speed[];
-  /** The kinds of memory and the policies that could not be had, each with its reason. */
-  skipped: string[];
 }
 
 const DEFAULT_SECONDS = 30;
@@ -97,6 +67,20 @@ function speedOf(cell: Cell): Speed {
   return { ...cell, seconds, rate: ((cell.way === 'both' ? 2 : 1) * cell.bytes) / seconds };
 }
 
+/** A comparison that has no rounds because its memory was refused would gain nothing from more time. */
+function timeToSettle(
+  { questions, comparisons, seconds }: BenchReport,
+  refused: boolean,
+): BenchReport['secondsNeeded'] {
+  const times = questions
+    .flatMap((question) => question.comparisons)
+    .filter(({ verdict, pairs }) => verdict === 'not enough data' && (pairs > 0 || !refused))
+    .map((estimate) => (seconds * pairsNeeded(estimate, comparisons)) / Math.max(1, estimate.pairs))
+    .map((time) => roundUp(time, 10 ** Math.max(0, Math.floor(Math.log10(time)) - 1)))
+    .sort((a, b) => a - b);
+  return times.length > 0 ? { half: times[(times.length - 1) >> 1]!, all: times.at(-1)! } : undefined;
+}
+
 /** Compares kinds of host memory and copy policies over many fresh allocations, and says which differences are real. */
 export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   checkOptions('bench', options, ['device', 'seconds', 'sizes', 'output', 'force', 'signal']);
@@ -104,7 +88,7 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   const startedAt = performance.now();
   const deadline = startedAt + 1000 * checkSeconds(options.seconds ?? DEFAULT_SECONDS);
   const sizes = checkSizes(options.sizes ?? DEFAULT_SIZES);
-  if (output !== undefined) await checkReplaceable(output, { force });
+  await using page = output === undefined ? undefined : await Output.claim(output, { force });
   await using device = await open(options.device);
   const questions = questionsFor(device.id !== 'cpu');
   const { cells, pairs } = plan(questions, sizes);
@@ -131,6 +115,8 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
     speeds: cells.filter(({ seconds }) => seconds.length > 0).map(speedOf),
     skipped: [...refusals].map(([what, reason]) => `${what}: ${reason}`),
   };
-  if (output !== undefined) await writeText(output, [benchPage(report)]);
+  const secondsNeeded = timeToSettle(report, refusals.size > 0);
+  if (secondsNeeded) report.secondsNeeded = secondsNeeded;
+  await page?.writeText([benchPage(report)]);
   return report;
 }

@@ -81,3 +81,17 @@ export function compareSpeeds(subject: readonly number[], baseline: readonly num
   const verdict = pairs < FEWEST_FOR_VERDICT ? 'not enough data' : verdictOf(low, high);
   return { ratio: Math.exp(centre), low, high, pairs, verdict };
 }
+
+/**
+ * About how many pairs would give a verdict at this noise, whatever the true ratio: an interval that is no wider than
+ * the margin lies within it, or else to one side of 1.
+ */
+export function pairsNeeded({ low, high, pairs }: Estimate, comparisons: number): number {
+  if (low === null || high === null) return 4 * FEWEST_FOR_VERDICT;
+  const critical = (count: number): number =>
+    criticalT(RISK / comparisons, Math.min(count - 2 * Math.floor(TRIMMED * count), 200) - 1);
+  const spread = (Math.log(high / low) / critical(pairs)) * Math.sqrt(pairs);
+  let needed = Math.max(pairs + 1, FEWEST_FOR_VERDICT);
+  while ((spread * critical(needed)) / Math.sqrt(needed) > MARGIN) needed = Math.ceil(1.1 * needed);
+  return needed;
+}

@@ -70,6 +70,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
       nvml: libraryFacts('nvml', version),
       cufft: libraryFacts('cufft', version),
       nvrtc: libraryFacts('nvrtc', version),
+      cupti: libraryFacts('cupti', version),
     },
     gpus: [],
     failures: reason === undefined ? [] : [reason],

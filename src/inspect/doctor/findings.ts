@@ -75,6 +75,11 @@ function softwareLines({ driverVersion: version, libraries, gpus, failures }: Ma
     ),
     library('NVRTC', 'nvrtc', `Only your own CUDA C needs it. ${install('nvidia-cuda-nvrtc-cu12', 'cuda-nvrtc')}`),
     library(
+      'CUPTI',
+      'cupti',
+      `It adds times on the device to the profile of another program. ${install('nvidia-cuda-cupti-cu12', 'cuda-cupti')}`,
+    ),
+    library(
       'NVML',
       'nvml',
       'It names other processes and reads the link, and comes with the driver. Debian: sudo apt install libnvidia-ml1  Docker: -e NVIDIA_DRIVER_CAPABILITIES=compute,utility',

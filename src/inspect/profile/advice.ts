@@ -13,14 +13,14 @@ export interface Advice {
   text: string;
 }
 
-const MOST_OF_A_TOPIC = 5;
-const WORTH_SAVING = MiB;
+export const MOST_OF_A_TOPIC = 5;
+export const WORTH_SAVING = MiB;
 /** Of the wall time. */
-const WORTH_SPEEDING = 0.05;
+export const WORTH_SPEEDING = 0.05;
 /** Pinning costs about as much as a few staged copies. */
 const REPEATS_THAT_PAY = 4;
-const MANY_CALLS = 1000;
-const TINY_WORK_SECONDS = 20e-6;
+export const MANY_CALLS = 1000;
+export const TINY_WORK_SECONDS = 20e-6;
 
 /** An operation that was the last to use its input could have had that memory. */
 function onConsuming(log: Log, sources: Sources): Advice[] {
@@ -48,8 +48,13 @@ function onConsuming(log: Log, sources: Sources): Advice[] {
 
 function onDisposing(memory: readonly DeviceMemory[]): Advice[] {
   // One array that lives to the end costs nothing. A line that keeps making them does.
-  return memory
-    .flatMap(({ neverDisposed }) => neverDisposed)
+  const lines = new Map<string, { site: string; count: number; bytes: number }>();
+  for (const { site, count, bytes } of memory.flatMap(({ neverDisposed }) => neverDisposed)) {
+    const sum = lines.get(site) ?? { count: 0, bytes: 0 };
+    lines.set(site, { site, count: sum.count + count, bytes: sum.bytes + bytes });
+  }
+  return [...lines.values()]
+    .sort((a, b) => b.bytes - a.bytes)
     .filter(({ count, bytes }) => count > 1 && bytes >= WORTH_SAVING)
     .map(({ site, count, bytes }) => ({
       topic: 'dispose',
@@ -85,7 +90,7 @@ function onBatching(calls: readonly CallSummary[], { wall }: Clock): Advice[] {
     }));
 }
 
-function onIdling({ wall, longestIdle: { seconds, before } }: Clock): Advice[] {
+export function onIdling({ wall, longestIdle: { seconds, before } }: Clock): Advice[] {
   if (!before || seconds < 0.1 || seconds < wall / 4) return [];
   const text = `Nothing ran on any device for ${formatDuration(seconds)} before this line's work, of ${formatDuration(wall)} in all. Faster copies and kernels cannot shorten that.`;
   return [{ topic: 'idle', site: before, text }];

@@ -1,15 +1,9 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { constants } from 'node:os';
 import { join } from 'node:path';
 import { PinlaneError } from '../../core/errors.js';
+import { endingOf, type Ending } from '../../launch/program.js';
 import { FILES, FOLDER_VARIABLE } from './log.js';
-
-/** How the script ended. After a signal, `status` is 128 plus its number, as in a shell. */
-export interface Ending {
-  status: number;
-  signal: string | null;
-}
 
 export interface ChildOptions {
   readonly args: readonly string[];
@@ -41,7 +35,7 @@ export function runScript(script: string, folder: string, { args, stdout, signal
   else signal?.addEventListener('abort', interrupt);
   return new Promise<Ending>((resolve, reject) => {
     child.on('error', (cause) => reject(new PinlaneError('IO', `Cannot run ${script}: ${cause.message}.`, { cause })));
-    child.on('exit', (code, name) => resolve({ status: code ?? 128 + constants.signals[name!], signal: name }));
+    child.on('exit', (status, name) => resolve(endingOf({ status, signal: name })));
   }).finally(() => {
     signal?.removeEventListener('abort', interrupt);
     timers.forEach(clearTimeout);

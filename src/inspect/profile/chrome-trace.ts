@@ -1,12 +1,14 @@
 // The Chrome trace format, which Perfetto opens. It is made piece by piece, as it can be larger than a string may be.
-import { LINES, type Log } from './log.js';
+import type { Log } from './log.js';
+import type { LedgerSeries } from './series.js';
 import type { Sources } from './sources.js';
 import { nameOfCall } from './summary.js';
 import { workInOrder } from './time.js';
 import { Tracks } from './tracks.js';
 
-function* traceEvents(log: Log, sources: Sources): Generator<object> {
-  const micros = (milliseconds: number): number => Math.round(milliseconds * 1e6) / 1e3;
+export const micros = (milliseconds: number): number => Math.round(milliseconds * 1e6) / 1e3;
+
+export function* traceEvents(log: Log, sources: Sources, ledgers: readonly LedgerSeries[]): Generator<object> {
   const tracks = new Tracks();
   function slice(id: number, lane: string, from: number, to: number): object {
     const [kind, call] = [log.kind(id), log.text(id, 'call')];
@@ -31,20 +33,18 @@ function* traceEvents(log: Log, sources: Sources): Generator<object> {
       args,
     };
   }
-  const ledgers = new Map<string, string>();
   for (let id = 0; id < log.count; id++) {
-    const [device, start] = [log.text(id, 'device'), log.value(id, 'start')];
-    yield slice(id, log.kind(id) === 'wait' ? 'waits' : 'calls', start, start + log.inCall(id));
-    const lines = LINES.map((line, index) => [line, log.line(id, index)] as const);
-    if (device === 'host' || ledgers.get(device) === lines.join()) continue;
-    ledgers.set(device, lines.join());
-    yield {
-      ph: 'C',
-      name: device,
-      pid: 1,
-      ts: micros(log.value(id, 'end') - log.start),
-      args: Object.fromEntries(lines),
-    };
+    const start = log.value(id, 'start');
+    yield slice(id, Tracks.laneOfCall(log, id), start, start + log.inCall(id));
+  }
+  for (const series of ledgers) {
+    for (let sample = 0, last = ''; sample < series.count; sample++) {
+      const lines = series.lines.map((name, line) => [name, series.bytes(sample, line)] as const);
+      if (last === lines.join()) continue;
+      last = lines.join();
+      const ts = micros(series.time(sample) - log.start);
+      yield { ph: 'C', name: series.device, pid: 1, ts, args: Object.fromEntries(lines) };
+    }
   }
   for (const id of workInOrder(log)) yield slice(id, Tracks.laneOfWork(log, id), log.ranFrom[id]!, log.ranTo[id]!);
   yield { ph: 'M', name: 'process_name', pid: 1, args: { name: 'pinlane' } };
@@ -52,11 +52,13 @@ function* traceEvents(log: Log, sources: Sources): Generator<object> {
     yield { ph: 'M', name: 'thread_name', pid: 1, tid: index + 1, args: { name } };
 }
 
-export function* chromeTrace(log: Log, sources: Sources): Generator<string> {
+export function* chromeTrace(...parts: Iterable<object>[]): Generator<string> {
   let separator = '{"displayTimeUnit":"ms","traceEvents":[\n';
-  for (const event of traceEvents(log, sources)) {
-    yield separator + JSON.stringify(event);
-    separator = ',\n';
+  for (const events of parts) {
+    for (const event of events) {
+      yield separator + JSON.stringify(event);
+      separator = ',\n';
+    }
   }
   yield '\n]}\n';
 }

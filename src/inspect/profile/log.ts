@@ -78,10 +78,12 @@ export class Log {
     );
   }
 
-  private constructor(
+  /** `callerOf` names the process that made an event, where there are several. */
+  constructor(
     private readonly events: Float64Array,
     notes: Float64Array,
     readonly texts: readonly string[],
+    readonly callerOf: (id: number) => string = () => '',
   ) {
     const count = (this.count = events.length / EVENT_WIDTH);
     this.ranFrom = new Float64Array(count).fill(NaN);

@@ -25,7 +25,7 @@ export interface DeviceMemory {
 
 const HELD_LINES = 4;
 
-export function heldAfter(log: Log, id: number): number {
+function heldAfter(log: Log, id: number): number {
   let held = 0;
   for (let line = 0; line < HELD_LINES; line++) held += log.line(id, line);
   return held;

@@ -1,26 +1,27 @@
 import { formatSize } from '../../core/size.js';
 import { figures, html, renderPage, table, type Markup } from '../report/html.js';
 import type { TimelineData } from '../report/page/data.js';
-import { formatCount, formatDuration } from '../units.js';
+import { formatCount, formatDuration, formatRate } from '../units.js';
 import { KINDS } from './log.js';
 import type { ArrayGroup } from './memory.js';
 import { describeClock, nameOfCall, type ProfileReport } from './summary.js';
-import type { CallSummary } from './time.js';
+import { rateOf, type CallSummary, type Clock } from './time.js';
 
-const MOST_ROWS = 100;
+export const MOST_ROWS = 100;
 
-function callRow(summary: CallSummary): (string | Markup)[] {
+function callRow(summary: CallSummary, byDevice: boolean): (string | Markup)[] {
   const { kind, site, code, policy, reason, stream, count, bytes, inCall, inQueue, onDevice, deferred } = summary;
   const path = [policy, reason].filter(Boolean).join(': ') + (deferred > 0 ? `; ${deferred} deferred` : '');
   return [
     html`<i class="swatch ${kind}"></i>${nameOfCall(summary)}`,
     html`${site}<code>${code}</code>`,
     path,
-    stream,
+    byDevice ? `${summary.device.replace(/ \(.*/, '')} ${stream}` : stream,
     count.toLocaleString('en'),
     bytes > 0 ? formatSize(bytes) : '',
     formatDuration(inCall),
     ...[inQueue, onDevice].map((seconds) => (stream ? formatDuration(seconds) : '')),
+    formatRate(rateOf(summary)),
   ];
 }
 
@@ -34,30 +35,51 @@ function arrayTable(title: string, groups: ArrayGroup[]): Markup {
   </div>`;
 }
 
-export function profilePage(report: ProfileReport, timeline: TimelineData): string {
-  const { script, events, clock, calls, memory, advice, caveats } = report;
-  const peak = memory.reduce((most, device) => Math.max(most, device.peak), 0);
+export function notes({ caveats }: { caveats: readonly string[] }): Markup[] {
+  return caveats.map((caveat) => html`<p class="note">${caveat}</p>`);
+}
+
+export function clockFigures({ wall, busy, idle, overlap }: Clock): Record<string, string> {
+  const seconds = { 'wall time': wall, 'device busy': busy, idle, overlap };
+  return Object.fromEntries(Object.entries(seconds).map(([label, value]) => [label, formatDuration(value)]));
+}
+
+export function adviceNotes(advice: readonly { site: string; text: string }[]): Markup[] {
+  return advice.map(({ site, text }) => html`<p class="note"><b>${site}</b> ${text}</p>`);
+}
+
+/** The places that the page's script draws in. */
+export function charts(timeline: TimelineData, events: number): Markup {
   const shown =
     timeline.events.length < events
       ? ` The ${formatCount(timeline.events.length, 'longest event')} are bars, and the rest is shading.`
       : '';
-  const headings = ['call', 'line', 'path', 'stream', 'count', 'size', 'in the call', 'in the queue', 'on the device'];
-  const body = html` <p class="quiet">
-      ${[...timeline.memory.map(({ device }) => device), formatCount(events, 'event')].join(' · ')}
-    </p>
-    ${caveats.map((caveat) => html`<p class="note">${caveat}</p>`)}
-    ${figures({ 'wall time': formatDuration(clock.wall), 'device busy': formatDuration(clock.busy), idle: formatDuration(clock.idle), overlap: formatDuration(clock.overlap), 'peak memory': formatSize(peak) })}
-    <p>${describeClock(report)}</p>
-    ${advice.map(({ site, text }) => html`<p class="note"><b>${site}</b> ${text}</p>`)}
-    <h2>Timeline</h2>
+  return html`<h2>Timeline</h2>
     <p class="quiet">
       ${KINDS.map((kind) => html`<i class="swatch ${kind}"></i>${kind} `)} · Drag to zoom, and double-click to go
       back.${shown}
     </p>
     <div id="timeline"></div>
-    <div id="memory"></div>
-    <h2>Time by line${calls.length > MOST_ROWS ? `: the costliest ${MOST_ROWS} of ${calls.length}` : ''}</h2>
-    ${table(headings, calls.slice(0, MOST_ROWS).map(callRow), 4)}
+    <div id="memory"></div>`;
+}
+
+/** With `byDevice`, each stream has its device in front. */
+export function callTable(calls: readonly CallSummary[], byDevice = false): Markup {
+  const times = ['in the call', 'in the queue', 'on the device'];
+  const rows = calls.slice(0, MOST_ROWS).map((call) => callRow(call, byDevice));
+  return html`<h2>Time by line${calls.length > MOST_ROWS ? `: the costliest ${MOST_ROWS} of ${calls.length}` : ''}</h2>
+    ${table(['call', 'line', 'path', 'stream', 'count', 'size', ...times, 'speed'], rows, 4)}`;
+}
+
+export function profilePage(report: ProfileReport, timeline: TimelineData): string {
+  const { script, events, clock, calls, memory, advice } = report;
+  const peak = memory.reduce((most, device) => Math.max(most, device.peak), 0);
+  const body = html` <p class="quiet">
+      ${[...timeline.memory.map(({ device }) => device), formatCount(events, 'event')].join(' · ')}
+    </p>
+    ${notes(report)} ${figures({ ...clockFigures(clock), 'peak memory': formatSize(peak) })}
+    <p>${describeClock(report)}</p>
+    ${adviceNotes(advice)} ${charts(timeline, events)} ${callTable(calls)}
     ${memory.slice(0, MOST_ROWS).map(({ device, atPeak, neverDisposed }) => {
       const on = memory.length > 1 ? ` on ${device}` : '';
       return html`<div class="columns">

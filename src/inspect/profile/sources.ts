@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -17,7 +17,7 @@ function cached<Value>(cache: Map<string, Value>, key: string, make: () => Value
 
 function readLines(path: string): string[] {
   try {
-    return readFileSync(path, 'utf8').split('\n');
+    return statSync(path).isFile() ? readFileSync(path, 'utf8').split('\n') : [];
   } catch {
     // Evaluated code has no file, and a file may be gone by now.
     return [];
@@ -50,11 +50,15 @@ function readSourceMap(path: string, lines: string[]): ((line: number) => Place 
   }
 }
 
-/** Reads a log's sites, which are `URL:line` or `path:line`, or empty where no line of the user's made the call. */
+const hasLine = (site: string): boolean => /:\d+$/.test(site);
+
+/** Reads a log's sites: `URL:line` or `path:line`, a function's name, or empty where none of the user's made the call. */
 export class Sources {
   private readonly files = new Map<string, string[]>();
   private readonly maps = new Map<string, ReturnType<typeof readSourceMap>>();
   private readonly names = new Map<string, string>();
+
+  constructor(private readonly shorten = (path: string): string => relative('', path)) {}
 
   private linesOf(path: string): string[] {
     return cached(this.files, path, () => readLines(path));
@@ -69,16 +73,19 @@ export class Sources {
 
   /** Such as `src/filter.ts:12`. */
   name(site: string): string {
-    if (!site) return '';
+    if (!hasLine(site)) return site;
     return cached(this.names, site, () => {
       const { path, line } = this.placeOf(site);
-      return `${relative('', path)}:${line}`;
+      return `${this.shorten(path)}:${line}`;
     });
   }
 
   code(site: string): string {
-    if (!site) return '';
+    if (!hasLine(site)) return '';
     const { path, line } = this.placeOf(site);
-    return (this.linesOf(path)[line - 1] ?? '').trim().slice(0, LONGEST_CODE);
+    return (this.linesOf(path)[line - 1] ?? '')
+      .replace(/\p{Cc}/gu, ' ')
+      .trim()
+      .slice(0, LONGEST_CODE);
   }
 }

@@ -1,6 +1,6 @@
+import type { Ending } from '../../launch/program.js';
 import { formatCount, formatDuration } from '../units.js';
 import { adviceFor, type Advice } from './advice.js';
-import type { Ending } from './child.js';
 import type { Log } from './log.js';
 import { summarizeMemory, type DeviceMemory } from './memory.js';
 import type { Sources } from './sources.js';
@@ -39,7 +39,7 @@ export function summarize(script: string, ending: Ending, log: Log, sources: Sou
 }
 
 /** How the times add up. */
-export function describeClock({ clock, calls }: ProfileReport): string {
+export function describeClock({ clock, calls }: Pick<ProfileReport, 'clock' | 'calls'>): string {
   const deferred = calls.reduce((count, call) => count + call.deferred, 0);
   return (
     `Wall time ${formatDuration(clock.wall)} = busy ${formatDuration(clock.busy)} + idle ${formatDuration(clock.idle)}. ` +

@@ -36,6 +36,11 @@ export interface CallSummary {
   deferred: number;
 }
 
+/** Of copies whose time on the device is known; else undefined. */
+export function rateOf({ kind, bytes, onDevice }: CallSummary): number | undefined {
+  return kind === 'copy' && onDevice > 0 ? bytes / onDevice : undefined;
+}
+
 /** The events whose work ran, in the order in which it began. */
 export function workInOrder(log: Log): number[] {
   const ids: number[] = [];

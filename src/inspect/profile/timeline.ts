@@ -1,7 +1,7 @@
 // What the page draws. However long the log, this stays small.
 import type { MemoryChart, Span, TimelineData } from '../report/page/data.js';
-import { LINES, type Log } from './log.js';
-import { eventsByDevice, heldAfter } from './memory.js';
+import type { Log } from './log.js';
+import type { LedgerSeries } from './series.js';
 import type { Sources } from './sources.js';
 import { nameOfCall } from './summary.js';
 import { Tracks } from './tracks.js';
@@ -28,27 +28,25 @@ function binOf(log: Log, time: number): number {
 }
 
 /** In each bin, the fullest moment and the last, so that no peak is lost. */
-function memoryChart(log: Log, device: string, ids: number[]): MemoryChart {
-  let kept = ids;
-  if (ids.length > 2 * BINS) {
-    const bins = new Map<number, [fullest: number, last: number]>();
-    const weight = (id: number): number => heldAfter(log, id) + log.line(id, 0);
-    for (const id of ids) {
-      const bin = Math.floor(binOf(log, log.value(id, 'end')));
-      const fullest = bins.get(bin)?.[0] ?? id;
-      bins.set(bin, [weight(id) > weight(fullest) ? id : fullest, id]);
-    }
-    kept = [...bins.values()].flat();
+function memoryChart(log: Log, series: LedgerSeries): MemoryChart {
+  const weight = (sample: number): number =>
+    series.lines.slice(0, -1).reduce((sum, _, line) => sum + series.bytes(sample, line), series.bytes(sample, 0));
+  const bins = new Map<number, [fullest: number, last: number]>();
+  for (let sample = 0; sample < series.count; sample++) {
+    const bin = series.count > 2 * BINS ? Math.floor(binOf(log, series.time(sample))) : sample;
+    const fullest = bins.get(bin)?.[0] ?? sample;
+    bins.set(bin, [weight(sample) > weight(fullest) ? sample : fullest, sample]);
   }
-  const times = [0, ...kept.map((id) => (log.value(id, 'end') - log.start) / 1000), (log.end - log.start) / 1000];
-  const lines = LINES.map((name, index) => ({
+  const kept = [...new Set([...bins.values()].flat())];
+  const times = [log.start, ...kept.map((sample) => Math.min(series.time(sample), log.end)), log.end];
+  const lines = series.lines.map((name, line) => ({
     name,
-    bytes: [0, ...[...kept, ids.at(-1)!].map((id) => log.line(id, index))],
+    bytes: [0, ...[...kept, series.count - 1].map((sample) => series.bytes(sample, line))],
   }));
-  return { device, times, lines };
+  return { device: series.device, times: times.map((time) => (time - log.start) / 1000), lines };
 }
 
-export function timelineOf(log: Log, sources: Sources): TimelineData {
+export function timelineOf(log: Log, sources: Sources, ledgers: readonly LedgerSeries[]): TimelineData {
   const seconds = (milliseconds: number): number => Math.round(milliseconds * 1e5) / 1e8;
   const drawn = longestEvents(log);
   const positions = new Map(drawn.map((id, position) => [id, position]));
@@ -69,11 +67,12 @@ export function timelineOf(log: Log, sources: Sources): TimelineData {
   }
   for (let id = 0; id < log.count; id++) {
     const start = log.value(id, 'start');
-    add(log.kind(id) === 'wait' ? 'waits' : 'calls', id, start, start + log.inCall(id));
+    add(Tracks.laneOfCall(log, id), id, start, start + log.inCall(id));
     if (log.worked(id)) add(Tracks.laneOfWork(log, id), id, log.ranFrom[id]!, log.ranTo[id]!);
     if (log.deferredBy(id) > 0) add('deferred frees', id, start, log.value(id, 'end') + log.deferredBy(id));
   }
-  const rank = (name: string): number => ['calls', 'waits'].indexOf(name) + 1 || (name === 'deferred frees' ? 4 : 3);
+  const rank = (name: string): number =>
+    ['calls', 'waits'].findIndex((lane) => name.endsWith(lane)) + 1 || (name === 'deferred frees' ? 4 : 3);
   return {
     seconds: (log.end - log.start) / 1000,
     lanes: [...lanes.values()].sort((a, b) => rank(a.name) - rank(b.name)),
@@ -89,6 +88,6 @@ export function timelineOf(log: Log, sources: Sources): TimelineData {
       onDevice: seconds(log.onDevice(id)),
       deferredBy: seconds(log.deferredBy(id)),
     })),
-    memory: [...eventsByDevice(log)].slice(0, MOST_MEMORY_CHARTS).map(([device, ids]) => memoryChart(log, device, ids)),
+    memory: ledgers.slice(0, MOST_MEMORY_CHARTS).map((series) => memoryChart(log, series)),
   };
 }

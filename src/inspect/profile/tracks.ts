@@ -8,6 +8,10 @@ export class Tracks {
   private readonly ends: number[] = [];
   private readonly lanes = new Map<string, number[]>();
 
+  static laneOfCall(log: Log, id: number): string {
+    return `${log.callerOf(id)} ${log.kind(id) === 'wait' ? 'waits' : 'calls'}`.trimStart();
+  }
+
   static laneOfWork(log: Log, id: number): string {
     const device = log.text(id, 'device');
     return `${device.slice(0, `${device} (`.indexOf(' ('))} ${log.text(id, 'stream')}`;

@@ -16,6 +16,8 @@ export const STYLE = `
 :root {
   --kernel: var(--blue); --copy: var(--orange); --allocate: var(--green); --free: var(--red); --wait: var(--grey);
   --upkeep: var(--purple);
+  --live: var(--blue); --cached: var(--grey); --plans: var(--purple); --workspace: var(--green); --pinned: var(--orange);
+  --libraries: var(--green); --context: var(--olive); --pinlane: var(--teal); --unexplained: var(--red);
 }
 body { margin: 0; background: var(--page); color: var(--ink); font: 14px/1.45 system-ui, sans-serif; }
 main { max-width: 1180px; margin: auto; padding: 20px 24px 48px; }
@@ -44,10 +46,14 @@ td.text { min-width: 70px; }
 .interval { display: block; width: 100%; min-width: 200px; height: 14px; }
 .interval rect { fill: var(--rule); } .interval line { stroke: currentColor; stroke-width: 2; }
 .interval circle { fill: currentColor; } .interval .even { stroke: var(--quiet); stroke-width: 1; }
+.interval.axis { height: 20px; color: var(--quiet); } .axis line { stroke-width: 1; }
+.axis text { fill: currentColor; font-size: 11px; text-anchor: middle; }
 .intervals table { table-layout: fixed; min-width: 760px; } .intervals th:first-child { width: 70px; }
 .uplot { font-family: inherit; width: auto; } .u-legend { width: auto; font-size: 12px; }
 .u-legend th, .u-legend td { border: 0; padding: 2px 4px; }
 .u-legend.u-live th::after { content: none; }
+.u-legend .u-series:first-child .u-marker { display: none; }
+.share { display: block; height: 10px; min-width: 1px; margin-top: 4px; } td:has(.share) { width: 22%; }
 .u-select { background: #8884; }
 #tip {
   position: fixed; z-index: 1; max-width: 420px; padding: 6px 10px; pointer-events: none; white-space: pre-line;

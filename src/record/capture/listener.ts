@@ -2,14 +2,10 @@
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { withIo } from '../../formats/file-errors.js';
+import { temporaryParent } from '../../launch/linux/preload.js';
 import { Kind, MESSAGE_BYTES, readMessage, writeReply, type Message, type Reply } from './protocol.js';
-import { UNFIT_FOR_PRELOAD } from './shim.js';
-
-/** A socket's whole path has 107 bytes at most. */
-const LONGEST_PARENT = 70;
 
 /** One process that presents frames. */
 export class Presenter {
@@ -62,8 +58,7 @@ export class Listener implements Disposable {
   }
 
   static open(welcome: Reply, events: ListenerEvents): Promise<Listener> {
-    const usual = resolve(tmpdir());
-    const parent = UNFIT_FOR_PRELOAD.test(usual) || Buffer.byteLength(usual) > LONGEST_PARENT ? '/tmp' : usual;
+    const parent = temporaryParent();
     return withIo('write', parent, async () => {
       const listener = new Listener(mkdtempSync(join(parent, 'pinlane-capture-')), welcome, events);
       try {

@@ -56,12 +56,6 @@ export function checkSeconds(what: string, seconds: unknown): number {
   throw invalidArgument(`${what} must be a number of seconds above 0, not ${show(seconds)}.`);
 }
 
-export function checkCommand(command: unknown): readonly string[] {
-  const isText = (word: unknown): word is string => typeof word === 'string';
-  if (Array.isArray(command) && command.every(isText) && command[0]) return command;
-  throw invalidArgument(`A command is a program and its arguments, such as ['glxgears'], not ${show(command)}.`);
-}
-
 export function checkCaptureOptions(options: RecordProgramOptions): CaptureSettings {
   const limits = ['frames', 'duration', 'timeout', 'signal'] as const;
   const others = ['audio', 'flip', 'buffer', 'onStatus', 'cwd', 'env', 'stdio'] as const;

@@ -4,15 +4,16 @@ import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
 import { engineOf, open, type Device } from '../../device/device.js';
 import type { Output } from '../../formats/output.js';
+import { findLibrary } from '../../launch/library.js';
+import { WHAT_CAN_BE_ENTERED, withLibrary } from '../../launch/linux/preload.js';
+import { checkCommand, describeExit, Program, type ProgramExit } from '../../launch/program.js';
 import { Changes } from '../changes.js';
 import { claimTake } from '../take-name.js';
 import { Listener } from './listener.js';
-import { checkCaptureOptions, checkCommand, type CaptureSettings, type RecordProgramOptions } from './options.js';
-import { describeExit, Program, type ProgramExit } from './program.js';
+import { checkCaptureOptions, type CaptureSettings, type RecordProgramOptions } from './options.js';
 import { Flag, Kind, monotonicSeconds } from './protocol.js';
 import { Receiver, type CapturePath } from './receiver.js';
 import { Reel, type RecordedFile } from './reel.js';
-import { findShim, withShim } from './shim.js';
 import { Soundtrack } from './soundtrack.js';
 import { watch, type Ending, type Watched } from './watch.js';
 
@@ -32,9 +33,7 @@ export interface ProgramRecording {
   exit: ProgramExit | null;
 }
 
-const WHAT_IS_SEEN =
-  'pinlane sees glXSwapBuffers, eglSwapBuffers and pinlane_frame in programs that are linked dynamically, ' +
-  "made for this machine's own processor, and neither setuid nor sandboxed. It does not see Vulkan.";
+const WHAT_IS_SEEN = `pinlane sees glXSwapBuffers, eglSwapBuffers and pinlane_frame in ${WHAT_CAN_BE_ENTERED}. It does not see Vulkan.`;
 
 function noFrameError(name: string, ending: Ending, { program, settings, receiver }: Watched): PinlaneError {
   const what =
@@ -88,7 +87,7 @@ export async function recordOn(
   settings: CaptureSettings,
   { cwd, env = process.env, stdio = 'inherit', signal, onStatus }: RecordProgramOptions,
 ): Promise<ProgramRecording> {
-  const shim = findShim();
+  const shim = findLibrary('capture');
   const importer = memoryImporter(engineOf('recordProgram', device).backend);
   const changes = new Changes();
   const onChange = (): void => changes.announce();
@@ -101,7 +100,10 @@ export async function recordOn(
   const welcome = { kind: Kind.welcome, flags, seconds: 1 / settings.fps, text: importer?.busId };
   using listener = await Listener.open(welcome, { onChange, onRival });
   using mailbox = importer && new Mailbox(`${listener.socket}.fd`);
-  const program = await Program.start(command, { cwd, stdio, env: withShim(env, shim, listener) }, onChange);
+  const told = { ...env, PINLANE_CAPTURE_LIBRARY: shim, PINLANE_CAPTURE_SOCKET: listener.socket };
+  // In a group of its own, Ctrl-C reaches the recorder alone, which then ends the program in order.
+  const launch = { cwd, stdio, env: withLibrary(told, shim, listener.folder), detached: true };
+  const program = await Program.start(command, launch, onChange);
   const reel = new Reel(output, settings, device, sound);
   const receiver = new Receiver(reel, device, importer && mailbox && { importer, mailbox }, warn);
   const watched = { settings, changes, listener, program, receiver, reel, signal, onStatus, warn };

@@ -1,9 +1,9 @@
 // Follows a running program, and decides when its recording is over.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Program } from '../../launch/program.js';
 import type { Changes } from '../changes.js';
 import type { Listener } from './listener.js';
 import type { CaptureSettings, RecordProgramOptions } from './options.js';
-import type { Program } from './program.js';
 import { Kind, monotonicSeconds } from './protocol.js';
 import type { Receiver } from './receiver.js';
 import type { Reel } from './reel.js';

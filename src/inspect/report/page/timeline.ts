@@ -1,6 +1,6 @@
 import type Plot from 'uplot';
 import { formatSize } from '../../../core/size.js';
-import { formatDuration } from '../../units.js';
+import { formatDuration, formatRate } from '../../units.js';
 import type { DrawnEvent, MemoryChart, TimelineData } from './data.js';
 import { addChart, axis, CHART_FONT, colour, pageData, steps } from './plot.js';
 
@@ -9,7 +9,6 @@ const AXIS_HEIGHT = 30;
 const LABEL_WIDTH = 180;
 /** How near, in pixels, the pointer must be to a thin bar. */
 const REACH = 3;
-const LINE_COLOURS = ['blue', 'grey', 'purple', 'green', 'orange'];
 
 const { seconds, lanes, events, memory } = pageData() as TimelineData;
 const charts: Plot[] = [];
@@ -81,7 +80,8 @@ function drawLanes(chart: Plot): void {
   ctx.restore();
 }
 
-function describeEvent({ name, site, array, route, bytes, inCall, inQueue, onDevice, deferredBy }: DrawnEvent): string {
+function describeEvent(event: DrawnEvent): string {
+  const { kind, name, site, array, route, bytes, inCall, inQueue, onDevice, deferredBy } = event;
   return [
     bytes > 0 ? `${name}, ${formatSize(bytes)}` : name,
     site,
@@ -89,6 +89,7 @@ function describeEvent({ name, site, array, route, bytes, inCall, inQueue, onDev
     route,
     `in the call: ${formatDuration(inCall)}`,
     onDevice > 0 && `in the queue: ${formatDuration(inQueue)}\non the device: ${formatDuration(onDevice)}`,
+    kind === 'copy' && onDevice > 0 && formatRate(bytes / onDevice),
     deferredBy > 0 && `queued work used the memory for another ${formatDuration(deferredBy)}`,
   ]
     .filter(Boolean)
@@ -136,7 +137,7 @@ function addMemory(parent: HTMLElement, { device, times, lines }: MemoryChart): 
   parent.appendChild(document.createElement('h2')).textContent = `Memory on ${device}`;
   const held = lines.length - 1;
   const layers = lines.map(({ name, bytes }, index) => {
-    const paint = (): string => colour(LINE_COLOURS[index]!);
+    const paint = (): string => colour(name);
     const below = index < held ? lines.slice(0, index) : [];
     const series: Plot.Series = {
       label: name,
@@ -152,7 +153,7 @@ function addMemory(parent: HTMLElement, { device, times, lines }: MemoryChart): 
     height: 200,
     scales: { y: { range: (_, __, most) => [0, 1.05 * most || 1] } },
     series: [
-      { label: 'at', value: (_, time, __, at) => (at === null ? '' : formatDuration(time)) },
+      { label: ' ', value: (_, time, __, at) => (at === null ? '' : `at ${formatDuration(time)}`) },
       ...layers.map(({ series }) => series),
     ],
     legend: { markers: { width: 0, fill: (_, index) => layers[index - 1]?.paint() ?? '' } },

@@ -1,10 +1,12 @@
-// The recorded program, in a process group of its own: Ctrl-C then reaches the recorder alone, which ends it in order.
+// A program that we have started.
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
+import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isGroupRunning, signalGroup } from '../../backend/process-group.js';
-import { PinlaneError, toError } from '../../core/errors.js';
-import { systemCode } from '../../formats/file-errors.js';
+import { show } from '../core/arguments.js';
+import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
+import { systemCode } from '../formats/file-errors.js';
+import { isGroupRunning, signalGroup } from './linux/process-group.js';
 
 /** One of the two is null. */
 export interface ProgramExit {
@@ -23,6 +25,22 @@ export function describeExit({ status, signal }: ProgramExit): string {
   return signal ? `was killed by ${signal}` : `exited with status ${status!}`;
 }
 
+/** After a signal, `status` is 128 plus its number, as in a shell. */
+export interface Ending {
+  status: number;
+  signal: string | null;
+}
+
+export function endingOf({ status, signal }: ProgramExit): Ending {
+  return { status: status ?? 128 + constants.signals[signal!], signal };
+}
+
+export function checkCommand(command: unknown): readonly string[] {
+  const isText = (word: unknown): word is string => typeof word === 'string';
+  if (Array.isArray(command) && command.every(isText) && command[0]) return command;
+  throw invalidArgument(`A command is a program and its arguments, such as ['glxgears'], not ${show(command)}.`);
+}
+
 export class Program {
   /** Of the process that was started. Others that it started may run on. */
   exit: ProgramExit | undefined;
@@ -39,9 +57,10 @@ export class Program {
     });
   }
 
+  /** With `detached` it gets a process group of its own, all of which counts as the program. */
   static async start(command: readonly string[], options: SpawnOptions, onExit: () => void): Promise<Program> {
     try {
-      const child = spawn(command[0]!, command.slice(1), { ...options, detached: true });
+      const child = spawn(command[0]!, command.slice(1), options);
       await once(child, 'spawn');
       return new Program(child, onExit);
     } catch (cause) {
@@ -54,7 +73,12 @@ export class Program {
     return !this.exit || isGroupRunning(this.pid);
   }
 
-  /** Asks it to end, and then makes it. */
+  /** To the process that was started. */
+  signal(name: NodeJS.Signals): void {
+    this.child.kill(name);
+  }
+
+  /** Asks its group to end, and then makes it. */
   async end(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
       if (this.running) signalGroup(this.pid, signal);

@@ -1,0 +1,87 @@
+// The cards that the process uses, from its first context to its exit.
+#include "watch.h"
+
+struct card cards[MOST_CARDS];
+_Atomic bool ending, forked;
+
+static void in_forked_child(void) { forked = true; }
+
+static const char *language(void) {
+  if (loaded_library("libmwservices.so") || loaded_library("libmx.so")) return "matlab";
+  if (python_minor()) return "python";
+  return loaded_library("libjvm.so") ? "java" : "c";
+}
+
+static bool open_card(struct card *card, int ordinal) {
+  static struct lock lock;
+  struct card_entry entry = {0};
+  size_t total = 0;
+  if (driver.cuDeviceGetPCIBusId(entry.bus_id, sizeof entry.bus_id, ordinal) != SUCCESS) return false;
+  driver.cuDeviceGetName(entry.name, sizeof entry.name, ordinal);
+  driver.cuDeviceTotalMem(&total, ordinal);
+  entry.total = total;
+  acquire(&lock);
+  bool first = !header && open_log();
+  if (header && !card->entry) {
+    card->ordinal = ordinal;
+    header->cards[ordinal] = entry;
+    __atomic_store_n(&card->entry, &header->cards[ordinal], __ATOMIC_RELEASE);
+  }
+  release(&lock);
+  if (first) {
+    call_in_forked_child(in_forked_child);
+    header->language = text(language());
+    if (python_minor()) start_sampler();
+  }
+  return card->entry;
+}
+
+struct card *card_at(int ordinal) {
+  if (ordinal >= MOST_CARDS) note("Only the first %d cards are watched.", MOST_CARDS);
+  if (ordinal < 0 || ordinal >= MOST_CARDS) return NULL;
+  struct card *card = &cards[ordinal];
+  return __atomic_load_n(&card->entry, __ATOMIC_ACQUIRE) || open_card(card, ordinal) ? card : NULL;
+}
+
+struct card *current_card(void) {
+  int ordinal;
+  struct card *card = driver.cuCtxGetDevice(&ordinal) == SUCCESS ? card_at(ordinal) : NULL;
+  // Its context was made in a way that no hook sees.
+  if (card && !card->welcomed) welcome(card, NULL);
+  return card;
+}
+
+/** The ledger as the program left it, before its runtime clears up. */
+void keep_end(void) {
+  if (ending) return;
+  EACH_CARD(card) {
+    review_pools(card);
+    take_reading(card, UNEXPLAINED, FROM_NVML);
+    HOLD(&ledger_lock);
+    keep_moment(card, END);
+  }
+  ending = true;
+}
+
+static void at_exit(void *unused) {
+  (void)unused;
+  // A signal's handler may exit from within a hook, which may hold a lock.
+  if (forked || inside) return;
+  inside = true;
+  keep_end();
+  finish_cupti();
+  header->ended = now();
+  inside = false;
+}
+
+void welcome(struct card *card, struct presence *before) {
+  static _Atomic unsigned cards_welcomed;
+  bool expected = false;
+  if (!atomic_compare_exchange_strong(&card->welcomed, &expected, true)) return free(before);
+  find_own_figure(card, before);
+  take_reading(card, CONTEXT, ALWAYS);
+  if (cards_welcomed++) return;
+  if (settings.tracing) start_cupti(card);
+  // Handlers run last to first, and ours needs the driver, NVML and CUPTI, which have registered theirs by now.
+  call_at_exit(at_exit);
+}
