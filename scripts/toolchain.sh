@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs NVRTC and the CUDA headers from conda-forge into .toolchain/. Only development needs them.
+# Installs NVRTC, the CUDA headers and five Pythons from conda-forge into .toolchain/. Only development needs them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if ! command -v micromamba >/dev/null; then
@@ -15,3 +15,6 @@ install() {
 install nvrtc lib/libnvrtc.so.12 cuda-nvrtc=12.0.76
 install headers targets/x86_64-linux/include/cufft.h --no-deps \
   cuda-cudart-dev_linux-64=12.4.127 cuda-crt-dev_linux-64=12.4.131 libcufft-dev=11.2.1.3 cuda-nvml-dev=12.4.127
+install cupti targets/x86_64-linux/include/cupti.h --no-deps cuda-cupti-dev=12.4.127
+# The library that goes inside programs reads the frames of each of these.
+for version in 3.10 3.11 3.12 3.13 3.14; do install "python$version" bin/python "python=$version"; done

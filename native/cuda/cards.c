@@ -45,9 +45,12 @@ struct card *card_at(int ordinal) {
 
 struct card *current_card(void) {
   int ordinal;
-  struct card *card = driver.cuCtxGetDevice(&ordinal) == SUCCESS ? card_at(ordinal) : NULL;
-  // Its context was made in a way that no hook sees.
-  if (card && !card->welcomed) welcome(card, NULL);
+  size_t available, total;
+  if (driver.cuCtxGetDevice(&ordinal) != SUCCESS) return NULL;
+  if (ordinal >= 0 && ordinal < MOST_CARDS && cards[ordinal].welcomed) return &cards[ordinal];
+  // The runtime makes a primary context current before it exists. One that does was made in a way that no hook sees.
+  struct card *card = driver.cuMemGetInfo(&available, &total) == SUCCESS ? card_at(ordinal) : NULL;
+  if (card) welcome(card, NULL);
   return card;
 }
 

@@ -60,7 +60,9 @@ static bool carry_alone(struct copy copy) {
   int64_t ready = now();
   if (!copy_through(ring, copy, fresh)) return false;
   int64_t end = now();
-  way->losses = end - ready > copy.bytes * way->time_per_byte ? way->losses + 1 : 0;
+  // Whoever names a number of threads wants them used.
+  bool lost = settings.copy_threads < 0 && end - ready > copy.bytes * way->time_per_byte;
+  way->losses = lost ? way->losses + 1 : 0;
   if (way->losses == MOST_LOSSES) {
     *way = (struct record_of_way){.time_per_byte = way->time_per_byte, .resting = COPIES_TO_REST};
     note("Some copies were left to the driver, which was faster at the time.");

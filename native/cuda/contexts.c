@@ -1,6 +1,8 @@
 // Contexts, and all that goes when one does.
 #include "watch.h"
 
+_Atomic unsigned contexts_made;
+
 static bool is_primary_active(int ordinal) {
   unsigned flags;
   int active = 0;
@@ -17,6 +19,7 @@ static struct presence *before_context(struct call *call, int ordinal) {
 
 static status after_context(struct call *call, struct presence *before, status result) {
   end_load(call->card);
+  contexts_made += result == SUCCESS;
   if (call->card && result == SUCCESS) welcome(call->card, before);
   else free(before);
   return result;

@@ -9,33 +9,29 @@ static struct task {
   void *to;
   const void *from;
   size_t bytes;
+  bool past_caches;
   _Atomic int *left;
 } tasks[MOST_TASKS];
 static _Alignas(64) _Atomic unsigned posted, claimed, sleepers;
 
-#ifdef TUNE
-#include <immintrin.h>
-EXPORT int tune_stream = 0;
-__attribute__((target("avx2"))) static void stream_copy(char *to, const char *from, size_t bytes) {
-  size_t lead = MIN(-(uintptr_t)to % 64, bytes);
-  memcpy(to, from, lead);
-  to += lead, from += lead, bytes -= lead;
-  for (; bytes >= 64; bytes -= 64, to += 64, from += 64) {
-    __m256i a = _mm256_loadu_si256((void *)from), b = _mm256_loadu_si256((void *)(from + 32));
-    _mm256_stream_si256((void *)to, a);
-    _mm256_stream_si256((void *)(to + 32), b);
+#ifdef __x86_64__
+#include <emmintrin.h>
+
+void relax(void) { _mm_pause(); }
+
+static void copy_past_caches(char *to, const char *from, size_t bytes) {
+  size_t done = MIN(-(uintptr_t)to % 64, bytes);
+  memcpy(to, from, done);
+  for (; done + 64 <= bytes; done += 64) {
+    for (int part = 0; part < 4; part++) _mm_stream_si128((__m128i *)(to + done) + part, _mm_loadu_si128((const __m128i *)(from + done) + part));
   }
-  memcpy(to, from, bytes);
+  memcpy(to + done, from + done, bytes - done);
   _mm_sfence();
 }
-#define memcpy(a, b, c) (tune_stream ? stream_copy(a, b, c) : (void)memcpy(a, b, c))
+#else
+void relax(void) {}
+#define copy_past_caches memcpy
 #endif
-
-void relax(void) {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#endif
-}
 
 static void *work(void *unused) {
   for (int64_t worked_at = 0;;) {
@@ -43,7 +39,8 @@ static void *work(void *unused) {
     if (next != posted) {
       if (!atomic_compare_exchange_weak(&claimed, &next, next + 1)) continue;
       struct task task = tasks[next % MOST_TASKS];
-      memcpy(task.to, task.from, task.bytes);
+      if (task.past_caches) copy_past_caches(task.to, task.from, task.bytes);
+      else memcpy(task.to, task.from, task.bytes);
       --*task.left;
       worked_at = now();
     } else if (now() - worked_at < EAGERNESS) {
@@ -72,9 +69,9 @@ bool start_crew(void) {
 }
 
 // The ring has fewer pieces under way than there are tasks.
-void post_copy(void *to, const void *from, size_t bytes, _Atomic int *left) {
+void post_copy(void *to, const void *from, size_t bytes, bool past_caches, _Atomic int *left) {
   ++*left;
-  tasks[posted % MOST_TASKS] = (struct task){to, from, bytes, left};
+  tasks[posted % MOST_TASKS] = (struct task){to, from, bytes, past_caches, left};
   posted++;
   if (sleepers) wake(&posted, 1);
 }

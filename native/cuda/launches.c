@@ -17,7 +17,10 @@ void forget_functions(void) {
 }
 
 /** The runtime has one handle for a kernel on all cards, and each card loads it. */
-static uintptr_t key_of(void *function, enum use use) { return ((uintptr_t)function << 2 | use) ^ (uintptr_t)current_context() << 20; }
+static uintptr_t key_of(void *function, enum use use) {
+  uintptr_t context = contexts_made > 1 ? (uintptr_t)current_context() : 0;
+  return ((uintptr_t)function << 2 | use) ^ context << 20;
+}
 
 static bool is_seen(uintptr_t key, ref *name) {
   _Atomic uintptr_t *slot = &recent[slot_of(key, RECENT_BITS)];

@@ -1,59 +1,109 @@
 // The driver's own pools, behind cudaMallocAsync. What a pool has reserved and no block uses is cached.
 #include "watch.h"
 
+/** A pool takes memory from the card, and gives it back, in chunks of this size. */
+enum { CHUNK_BITS = 25 };
+
+/** Reserved memory that no block uses, by the line that last had it. */
+struct idle {
+  struct owner *owner;
+  int64_t bytes;
+  struct idle *next;
+};
+
 /** Never freed, as blocks can outlive their pool. The figures are under `ledger_lock`. */
 struct pool {
   /** Null once it is destroyed. */
   void *handle;
   struct card *card;
-  int64_t reserved, used;
+  int64_t reserved, used, releasable;
+  /** The latest first. */
+  struct idle *idle;
+  int64_t idle_bytes;
+  /** Chunks that one block fills, and for each other chunk in use, how many blocks start or end in it. */
+  int64_t filled_chunks;
+  struct table shared_chunks;
   struct pool *next;
 };
 
 /** Keeps a pool from being destroyed while it is asked. It comes before `ledger_lock`. */
 static struct lock lock;
-static struct pool *pools;
+static struct pool *_Atomic pools;
 static _Atomic bool graphs_allocate;
 
-static int64_t idle_in(const struct pool *pool) { return MAX(pool->reserved - pool->used, 0); }
+static void move_idle(struct pool *pool, struct idle *idle, int64_t bytes) {
+  idle->bytes += bytes;
+  pool->idle_bytes += bytes;
+  book(pool->card, idle->owner, bytes, 0);
+}
 
-static void set_figures(struct pool *pool, int64_t reserved, int64_t used) {
-  int64_t before = idle_in(pool);
-  pool->reserved = reserved;
-  pool->used = used;
-  pool->card->lines[CACHED] += idle_in(pool) - before;
-  pool->card->pools_releasable += idle_in(pool) - before;
+static void put_first(struct pool *pool, struct owner *user) {
+  const struct owner_record *record = user->record;
+  if (!user->when_idle) user->when_idle = find_owner(pool->card, DEVICE, record->site, (struct maker){record->library, CACHED, NO_FRAMEWORK});
+  struct idle **link = &pool->idle, *idle;
+  while (*link && (*link)->owner != user->when_idle) link = &(*link)->next;
+  if ((idle = *link)) *link = idle->next;
+  else if (!user->when_idle || !(idle = calloc(1, sizeof *idle))) return;
+  idle->owner = user->when_idle;
+  idle->next = pool->idle;
+  pool->idle = idle;
+}
+
+/** Makes the books follow the pool's figures. */
+static void settle(struct pool *pool) {
+  int64_t wanted = MAX(pool->reserved - pool->used, 0);
+  for (struct idle *idle = pool->idle; idle && pool->idle_bytes != wanted; idle = idle->next) {
+    move_idle(pool, idle, MAX(wanted - pool->idle_bytes, -idle->bytes));
+  }
+  int64_t releasable = MIN(MAX(pool->reserved - ((pool->filled_chunks + (int64_t)pool->shared_chunks.count) << CHUNK_BITS), 0), wanted);
+  pool->card->pools_releasable += releasable - pool->releasable;
+  pool->releasable = releasable;
+}
+
+static void share_chunk(struct pool *pool, uint64_t chunk, int sign) {
+  intptr_t blocks = (intptr_t)table_get(&pool->shared_chunks, chunk) + sign;
+  if (blocks > 0) table_put(&pool->shared_chunks, chunk, (void *)blocks);
+  else table_take(&pool->shared_chunks, chunk);
 }
 
 void count_in_pool(const struct block *block, int sign) {
   struct pool *pool = block->pool;
-  set_figures(pool, pool->reserved, pool->used + sign * block->cost);
+  uint64_t first = block->start >> CHUNK_BITS, last = (block->start + block->cost - 1) >> CHUNK_BITS;
+  share_chunk(pool, first, sign);
+  share_chunk(pool, last, sign);
+  if (last > first) pool->filled_chunks += sign * (int64_t)(last - first - 1);
+  pool->used += sign * block->cost;
+  put_first(pool, block->owner);
+  settle(pool);
 }
 
-/** True when any has grown or shrunk. */
-static bool ask_pools(struct card *card, bool trim) {
+enum asking { TO_SETTLE, TO_TRIM, FOR_A_NEW_BLOCK };
+
+/** True when any has grown or shrunk. What a new block made it grow by is booked with that block. */
+static bool ask_pools(struct card *card, enum asking asking) {
   bool changed = false;
   HOLD(&lock);
   SPARE_CAPTURES;
   for (struct pool *pool = pools; pool; pool = pool->next) {
     int64_t reserved;
     if (pool->card != card || !pool->handle) continue;
-    if (trim) driver.cuMemPoolTrimTo(pool->handle, 0);
+    if (asking == TO_TRIM) driver.cuMemPoolTrimTo(pool->handle, 0);
     if (driver.cuMemPoolGetAttribute(pool->handle, POOL_RESERVED, &reserved) != SUCCESS) continue;
     acquire(&ledger_lock);
     if (reserved != pool->reserved) changed = ++card->generation;
-    set_figures(pool, reserved, pool->used);
+    pool->reserved = reserved;
+    if (asking != FOR_A_NEW_BLOCK) settle(pool);
     release(&ledger_lock);
   }
   return changed;
 }
 
 void review_pools(struct card *card) {
-  if (card && card->has_pools && !ending && ask_pools(card, false)) take_reading(card, UNEXPLAINED, IF_CHEAP);
+  if (card && card->has_pools && !ending && ask_pools(card, TO_SETTLE)) take_reading(card, UNEXPLAINED, IF_CHEAP);
 }
 
 void trim_pools(struct card *card) {
-  if (card->has_pools) ask_pools(card, true);
+  if (card->has_pools) ask_pools(card, TO_TRIM);
 }
 
 /** Null for a pool of host memory. */
@@ -72,14 +122,15 @@ static struct pool *pool_of(address start) {
   return pools = pool;
 }
 
-static bool is_over_budget(struct card *card, int64_t more) {
+/** With `wanted` more in use, and nothing idle; or without, as the pools now stand, though the books may lag. */
+static bool is_over_budget(struct card *card, int64_t wanted) {
+  if (!settings.budget) return false;
   HOLD(&ledger_lock);
-  return settings.budget && allocated(card) + more > settings.budget;
-}
-
-static int64_t beyond_idle(struct card *card, int64_t bytes) {
-  HOLD(&ledger_lock);
-  return bytes - card->lines[CACHED];
+  int64_t taken = allocated(card);
+  for (struct pool *pool = pools; pool; pool = pool->next) {
+    if (pool->card == card) taken += wanted ? -pool->idle_bytes : MAX(pool->reserved - pool->used, 0) - pool->idle_bytes;
+  }
+  return taken + wanted > settings.budget;
 }
 
 /** How much a pool grows is known only afterwards, so the budget is held both before and after. */
@@ -90,7 +141,7 @@ static bool begin_in_pool(struct request *request, struct call *call, size_t byt
   request->block.context = NULL;
   // The framework has no pool of its own here.
   request->maker.framework = NO_FRAMEWORK;
-  return !(request->over_budget = card && is_over_budget(card, beyond_idle(card, request->block.cost)));
+  return !(request->over_budget = card && is_over_budget(card, request->block.cost));
 }
 
 static status end_in_pool(struct request *request, status result, const address *start, void *stream) {
@@ -99,11 +150,12 @@ static status end_in_pool(struct request *request, status result, const address 
   if (result == SUCCESS && !pool) request->memory = PINNED;
   if (!(request->block.pool = pool)) return end_allocation(request, result, &blocks_by_address, result == SUCCESS ? *start : 0);
   struct card *card = request->call->card = request->block.card = pool->card;
+  request->block.start = *start;
   if (card != asked) {
     begin_change(card);
     end_change(asked, 0);
   }
-  bool grown = ask_pools(card, false);
+  bool grown = ask_pools(card, FOR_A_NEW_BLOCK);
   if (grown && is_over_budget(card, 0)) {
     // A pool gives back only what the host has seen freed.
     driver.cuStreamSynchronize(stream);
@@ -160,7 +212,8 @@ HOOK(cuMemPoolDestroy, , 11020, (void *handle), (handle)) {
     HOLD(&ledger_lock);
     pool->handle = NULL;
     pool->card->generation++;
-    set_figures(pool, 0, pool->used);
+    pool->reserved = 0;
+    settle(pool);
   }
   release(&lock);
   if (pool) take_reading(pool->card, UNEXPLAINED, IF_CHEAP);

@@ -115,7 +115,10 @@ static void read_figure(struct card *card, enum line line, enum urgency urgency)
   else if (held == UNKNOWN && available != UNKNOWN) held = expected;
   acquire(&ledger_lock);
   if (held == UNKNOWN || generation != card->generation) return;
-  card->lines[card->loaded || card->loading ? CONTEXT : line] += held - expected;
+  if (card->loaded || card->loading) line = CONTEXT;
+  // Without a figure of our own, a change that we did not bring about is more likely another program's.
+  if (line == UNEXPLAINED && card->entry->figure == NO_FIGURE) held = expected;
+  card->lines[line] += held - expected;
   // With its last context, all that was ever put down to the process is gone.
   if (!held) card->lines[CONTEXT] = card->lines[PINLANE] = card->lines[UNEXPLAINED] = 0;
   card->loaded = false;

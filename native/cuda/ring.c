@@ -3,15 +3,9 @@
 #include "watch.h"
 
 enum { SLABS = 16, SLAB_BYTES = HUGE_PAGE, MOST_RINGS = 2 * MOST_CARDS };
-#ifdef TUNE
-EXPORT int tune_piece = 512 * KiB, tune_slabs = SLABS, tune_steps = 16, tune_least = 512 * KiB;
-#define PIECE_BYTES tune_piece
-#define USED_SLABS tune_slabs
-#define STEPS tune_steps
-#define LEAST_STEP tune_least
-#else
-enum { PIECE_BYTES = 512 * KiB, USED_SLABS = SLABS, STEPS = 16, LEAST_STEP = 512 * KiB };
-#endif
+enum { PIECE_BYTES = 512 * KiB, FEWEST_STEPS = 16, LEAST_STEP = 512 * KiB };
+/** In a shorter upload the card reads a slab while it is still in the core that filled it, at half the speed. */
+enum { CACHES_PAY_FROM = 128 * MiB };
 
 struct ring {
   void *_Atomic context;
@@ -79,7 +73,7 @@ struct step {
 static struct step step_at(const struct passage *passage, size_t index) {
   size_t start = index ? index * passage->step_bytes - passage->lead : 0;
   size_t end = MIN((index + 1) * passage->step_bytes - passage->lead, passage->copy.bytes);
-  int slab = index % USED_SLABS;
+  int slab = index % SLABS;
   return (struct step){start, end - start, slab, passage->ring->slabs + slab * passage->step_bytes + (index ? 0 : passage->lead)};
 }
 
@@ -95,13 +89,16 @@ static status begin_step(const struct passage *passage, enum side side, size_t i
   }
   for (size_t done = 0; done < step.bytes; done += passage->piece_bytes) {
     char *host = copy.host + step.offset + done, *pinned = step.pinned + done;
-    post_copy(copy.upload ? pinned : host, copy.upload ? host : pinned, MIN(passage->piece_bytes, step.bytes - done), &passage->ring->pieces[step.slab]);
+    size_t bytes = MIN(passage->piece_bytes, step.bytes - done);
+    _Atomic int *left = &passage->ring->pieces[step.slab];
+    if (copy.upload) post_copy(pinned, host, bytes, copy.bytes < CACHES_PAY_FROM, left);
+    else post_copy(host, pinned, bytes, false, left);
   }
   return SUCCESS;
 }
 
 static status state_of_step(const struct passage *passage, enum side side, size_t index) {
-  int slab = index % USED_SLABS;
+  int slab = index % SLABS;
   if (side == BY_CARD) return driver.cuEventQuery(passage->ring->events[slab]);
   return passage->ring->pieces[slab] ? NOT_READY : SUCCESS;
 }
@@ -109,7 +106,7 @@ static status state_of_step(const struct passage *passage, enum side side, size_
 bool copy_through(struct ring *ring, struct copy copy, bool fresh) {
   struct passage passage = {.ring = ring, .copy = copy, .step_bytes = SLAB_BYTES};
   // Threads that shared a new huge page would each clear one.
-  while (!fresh && passage.step_bytes > (size_t)LEAST_STEP && copy.bytes < STEPS * passage.step_bytes) passage.step_bytes /= 2;
+  while (!fresh && passage.step_bytes > (size_t)LEAST_STEP && copy.bytes < FEWEST_STEPS * passage.step_bytes) passage.step_bytes /= 2;
   passage.piece_bytes = fresh ? SLAB_BYTES : MIN((size_t)PIECE_BYTES, passage.step_bytes / 2);
   passage.lead = (uintptr_t)copy.host % passage.step_bytes;
   size_t steps = copy.bytes ? (passage.lead + copy.bytes - 1) / passage.step_bytes + 1 : 0;
@@ -119,7 +116,7 @@ bool copy_through(struct ring *ring, struct copy copy, bool fresh) {
   while (done < steps && (result == SUCCESS || result == NOT_READY)) {
     if (emptying < filling && (result = state_of_step(&passage, first, emptying)) == SUCCESS) result = begin_step(&passage, second, emptying++);
     else if (result != SUCCESS && result != NOT_READY) break;
-    else if (filling < MIN(steps, done + USED_SLABS)) result = begin_step(&passage, first, filling++);
+    else if (filling < MIN(steps, done + SLABS)) result = begin_step(&passage, first, filling++);
     else if (done < emptying && (result = state_of_step(&passage, second, done)) == SUCCESS) done++;
     else relax();
   }

@@ -102,6 +102,8 @@ struct owner {
   struct owner_record *record;
   ref reference;
   enum framework framework;
+  /** For pools.c: who has this owner's blocks once they are freed, and still reserved. */
+  struct owner *when_idle;
   struct owner *next;
 };
 extern struct lock ledger_lock;
@@ -220,7 +222,9 @@ struct block {
   /** What was asked for, and what it takes of the card. */
   int64_t bytes, cost;
   struct block_record *record;
+  /** Of a block from one of the driver's pools. */
   struct pool *pool;
+  address start;
   /** Of virtual memory: its handles and mappings. */
   int handles, mappings;
 };
@@ -263,6 +267,9 @@ void trim_pools(struct card *card);
 void count_in_pool(const struct block *block, int sign);
 void review_graph_memory(struct card *card);
 
+// contexts.c
+extern _Atomic unsigned contexts_made;
+
 // launches.c
 /** Handles may come again once their code is gone. */
 void forget_functions(void);
@@ -294,7 +301,7 @@ void forget_ring(void *context);
 // crew.c
 bool start_crew(void);
 /** Has a thread copy the bytes, and then count `left` down. */
-void post_copy(void *to, const void *from, size_t bytes, _Atomic int *left);
+void post_copy(void *to, const void *from, size_t bytes, bool past_caches, _Atomic int *left);
 void relax(void);
 
 // cupti.c

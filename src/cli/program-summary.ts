@@ -15,13 +15,14 @@ import { formatTable } from './output.js';
 
 const ROWS_PRINTED = 10;
 const WIDEST_CALL = 40;
+const WIDEST_SITE = 60;
 
 export function formatCalls(calls: readonly CallSummary[]): string {
   const rows = calls
     .slice(0, ROWS_PRINTED)
     .map((call) => [
       nameOfCall(call).slice(0, WIDEST_CALL),
-      call.site,
+      call.site.slice(-WIDEST_SITE),
       call.policy,
       String(call.count),
       formatDuration(call.inCall),
@@ -34,7 +35,13 @@ export function formatCalls(calls: readonly CallSummary[]): string {
 function formatHolders(holders: readonly Holder[]): string[] {
   const rows = holders
     .slice(0, ROWS_PRINTED)
-    .map(({ bytes, site, library, code }) => ['', formatSize(bytes).padStart(7), library, site, code]);
+    .map(({ bytes, site, library, line, code }) => [
+      '',
+      formatSize(bytes).padStart(7),
+      line === 'cached' ? `${library}, cached` : library,
+      site,
+      code,
+    ]);
   const rest = holders.slice(ROWS_PRINTED);
   if (rest.length > 0)
     rows.push([

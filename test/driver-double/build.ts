@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { root } from '../support/environment.js';
 
 const sources = join(root, 'test/driver-double');
-const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
+export const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
 const cache = join(root, 'node_modules/.cache/pinlane-double');
 
 const EVERY_BUILD = ['-fPIC', '-fvisibility=hidden', '-fno-strict-aliasing'];
@@ -43,7 +43,7 @@ function withIncludes(path: string, seen = new Set<string>()): string {
 }
 
 /** Runs a compiler unless its output is there already. Processes that race wait for the first. */
-function compile(name: string, command: string[], files: string[], input = ''): string {
+export function compile(name: string, command: string[], files: string[], input = ''): string {
   const contents = JSON.stringify([command, input, files.map((file) => withIncludes(file))]);
   const output = join(cache, `${createHash('sha256').update(contents).digest('hex').slice(0, 16)}-${name}`);
   if (existsSync(output)) return output;

@@ -65,6 +65,8 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
   struct region *region = map_pages(ALLOCATION, bytes);
   if (!region) return CUDA_ERROR_OUT_OF_MEMORY;
   region->managed = true;
+  // The host writes it without a call, so it gets no junk.
+  memset(region->junked, true, bytes / JUNK_PIECE + 1);
   *address = region->start;
   return CUDA_SUCCESS;
 }

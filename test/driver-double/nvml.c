@@ -53,7 +53,7 @@ static nvmlReturn_t list_processes(nvmlDevice_t card, unsigned *count, void *pro
   unsigned room = *count;
   *count = 0;
   if (settings.other_process) found[(*count)++] = (nvmlProcessInfo_t){getppid(), settings.other_process, ~0u, ~0u};
-  if (context->retains) found[(*count)++] = (nvmlProcessInfo_t){getpid(), context->used + settings.context_cost, ~0u, ~0u};
+  if (context->retains) found[(*count)++] = (nvmlProcessInfo_t){getpid() + settings.pid_offset, context->used + settings.context_cost, ~0u, ~0u};
   if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
   if (*count && !processes) return NVML_ERROR_INVALID_ARGUMENT;
   for (unsigned i = 0; i < *count; i++) memcpy((char *)processes + i * record_bytes, &found[i], sizeof *found);

@@ -19,6 +19,7 @@ static const struct {
     {"virtualMemory", &settings.virtual_memory, true},
     {"pageableAccess", &settings.pageable_access, false},
     {"peer", &settings.peer, PEER_WORKS},
+    {"pidOffset", &settings.pid_offset, 0},
     {"held", &settings.held, false},
     {"verbose", &settings.verbose, false},
 };

@@ -20,6 +20,8 @@ export interface DoubleSettings {
   planCost?: number;
   /** What another process holds on each card. */
   otherProcess?: number;
+  /** What NVML adds to this process's id, as it seems to in a container. */
+  pidOffset?: number;
   pinnedCap?: number;
   /** 12040 by default. */
   driverVersion?: number;
@@ -70,7 +72,7 @@ export interface DriverDouble {
   reset(): void;
 }
 
-function settingLines({ peer, fail, ...numbers }: DoubleSettings): string[] {
+export function settingLines({ peer, fail, ...numbers }: DoubleSettings): string[] {
   const lines = Object.entries({ ...numbers, peer: peer && PEER_MODES.indexOf(peer) })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${Number(value)}`);

@@ -32,5 +32,5 @@ bool is_resident(const void *byte) {
 
 bool copy_if_readable(void *to, const void *from, size_t bytes) {
   struct iovec target = {to, bytes}, source = {(void *)from, bytes};
-  return syscall(SYS_process_vm_readv, getpid(), &target, 1, &source, 1, 0) == (long)bytes;
+  return syscall(SYS_process_vm_readv, (long)getpid(), &target, 1L, &source, 1L, 0L) == (long)bytes;
 }

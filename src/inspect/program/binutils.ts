@@ -31,7 +31,7 @@ function runTool(name: string, args: string[], lines: string[]): string[] | unde
 
 export function demangle(names: readonly string[]): Map<string, string> {
   const mangled = names.filter((name) => name.startsWith('_Z'));
-  const plain = mangled.length > 0 ? runTool('c++filt', ['-p'], mangled) : [];
+  const plain = mangled.length > 0 ? runTool('c++filt', ['-p', '--no-recurse-limit'], mangled) : [];
   return new Map(mangled.map((name, index) => [name, plain?.[index] || name]));
 }
 

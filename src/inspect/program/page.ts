@@ -50,9 +50,9 @@ function holderTable(holders: readonly Holder[]): Markup {
     .slice(0, MOST_HOLDERS)
     .map((holder) => [
       lineCell(holder),
-      holder.library,
+      holder.line === 'cached' ? `${holder.library}, cached` : holder.library,
       html`<i class="share" style="width: ${(100 * holder.bytes) / most}%; background: var(--${holder.line})"></i>`,
-      holder.count.toLocaleString('en'),
+      holder.count > 0 ? holder.count.toLocaleString('en') : '',
       formatSize(holder.bytes),
     ]);
   const rest = holders.slice(MOST_HOLDERS);

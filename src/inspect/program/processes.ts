@@ -78,14 +78,14 @@ export function describeLedger(ledger: ProgramLedger): string {
 function holdersOf(log: ProcessLog, card: LoggedCard, moment: Moment, sites: Sites): Holder[] {
   const owners = log.records.owner
     .map((at) => log.owner(at))
-    .filter((owner) => owner.card === card.ordinal && owner.memory === 'device' && owner.at[moment].count > 0);
+    .filter((owner) => owner.card === card.ordinal && owner.memory === 'device' && owner.at[moment].bytes > 0);
   sites.prepare(
     log,
     owners.map(({ site }) => site),
   );
   const holders = new Map<string, Holder>();
   for (const { site, library, line, at } of owners) {
-    const key = `${sites.of(log, site)}\n${library}`;
+    const key = `${sites.of(log, site)}\n${library}\n${line}`;
     const holder = holders.get(key) ?? { ...sites.describe(log, site), library, line, count: 0, bytes: 0 };
     holders.set(key, holder);
     holder.count += at[moment].count;
@@ -97,13 +97,15 @@ function holdersOf(log: ProcessLog, card: LoggedCard, moment: Moment, sites: Sit
 function failureOf(log: ProcessLog, card: LoggedCard, sites: Sites): Failure | null {
   const { at, failure } = card;
   if (!at.failure) return null;
+  // A framework's own refusal is learnt of only at the exit, when it has let go of its arrays.
+  const moment = failure.refusedBy === 'framework' ? 'peak' : 'failure';
   return {
     refusedBy: failure.refusedBy,
     bytes: failure.bytes,
     ...sites.describe(log, failure.site),
     secondsToEnd: at.end ? Math.max(0, at.end.time - at.failure.time) : null,
-    ledger: ledgerOf(at.failure),
-    holders: holdersOf(log, card, 'failure', sites),
+    ledger: ledgerOf(at[moment]),
+    holders: holdersOf(log, card, moment, sites),
   };
 }
 
