@@ -15,6 +15,7 @@ import { transfer } from '../transfer/transfer.js';
 import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
 import { arrayAt, arrayIn, byteLengthOf, deviceEnd, liveArray, type DeviceArray, type Layout } from './device-array.js';
+import { closeWhenDropped, sweepDevices } from './dropped-devices.js';
 import { accessTo, Engine } from './engine.js';
 import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinState } from './host-memory.js';
 import { createKernel, type Kernel } from './kernel.js';
@@ -68,9 +69,6 @@ function checkExtent({ backend }: Engine, start: number, bytes: number, ours: St
 let construct: (engine: Engine) => Device;
 let unwrap: (device: Device) => Engine;
 
-/** Each array refers to its device, so a device is collected only once all its arrays are. */
-const droppedDevices = new FinalizationRegistry<Engine>((engine) => void engine.close());
-
 /** A GPU or the CPU, with a pool and a ledger of its own. */
 export class Device implements AsyncDisposable {
   /** `cuda:N` or `cpu`. */
@@ -88,7 +86,7 @@ export class Device implements AsyncDisposable {
   private constructor(engine: Engine) {
     this.#engine = engine;
     ({ id: this.id, name: this.name } = engine.backend.info);
-    droppedDevices.register(this, engine);
+    closeWhenDropped(this, engine);
   }
 
   #create(call: string, layout: Layout): DeviceArray {
@@ -260,6 +258,7 @@ export async function open(id?: string, options: OpenOptions = {}): Promise<Devi
   const pinnedBudget = checkBudget('pinnedBudget', options.pinnedBudget);
   const backend = openBackend(id);
   try {
+    sweepDevices();
     return await Promise.resolve(construct(new Engine(backend, { budget, pinnedBudget })));
   } catch (error) {
     backend.close();

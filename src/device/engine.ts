@@ -22,7 +22,7 @@ import { hostUsage } from '../transfer/host-usage.js';
 import { Port } from '../transfer/port.js';
 import { outOfMemory, type Shortage } from './shortage.js';
 import { atThreadEnd } from './thread-end.js';
-import { Views, type View } from './views.js';
+import { Views, type Operands, type View } from './views.js';
 
 /** A range that queued work reads or writes. */
 export interface Access {
@@ -44,8 +44,6 @@ export interface Budgets {
   readonly budget: number | null;
   readonly pinnedBudget: number | null;
 }
-
-const NO_VIEWS: readonly View[] = [];
 
 /** The working parts of one open device. `Device` is its public face. */
 export class Engine {
@@ -117,11 +115,7 @@ export class Engine {
   }
 
   /** What `attempt` gets, if need be after freeing dropped arrays other than `operands`. Otherwise `OUT_OF_MEMORY`. */
-  reserve<Reserved>(
-    attempt: () => Reserved | undefined,
-    shortage: () => Shortage,
-    operands: readonly View[] = NO_VIEWS,
-  ): Reserved {
+  reserve<Reserved>(attempt: () => Reserved | undefined, shortage: () => Shortage, operands?: Operands): Reserved {
     const { views } = this;
     if (views.needsSweep) views.sweep(operands);
     const reserved = attempt() ?? (views.sweep(operands) ? attempt() : undefined);

@@ -183,7 +183,7 @@ function reserve(operation: Operation, reused: Block | undefined): Reservation {
     return undefined;
   }
   const shortage = (): Shortage => ({ call, bytes: last.wantedBytes, advice: reuseAdvice(operation, reused) });
-  return engine.reserve(attempt, shortage, [view, ...others]);
+  return engine.reserve(attempt, shortage, () => [view, ...others]);
 }
 
 function launch({ call, input, others = [] }: Operation, reservation: Reservation): Block {

@@ -30,6 +30,9 @@ export interface View {
   fate: string | undefined;
 }
 
+/** The arrays that a call works on. They are seldom asked for, so the list is made only then. */
+export type Operands = () => readonly View[];
+
 /** A row of `whos`. */
 export interface ArrayInfo {
   name: string | undefined;
@@ -129,11 +132,12 @@ export class Views {
    * Frees the arrays dropped in earlier turns of the event loop now, and says whether there were any. The caller may
    * hold the last reference to its `operands`, so they stay.
    */
-  sweep(operands: readonly View[]): boolean {
+  sweep(operands?: Operands): boolean {
     const before = this.owners.size;
+    const spared = operands?.() ?? [];
     if (before > 0) collectGarbage();
     for (const [view, owner] of this.owners) {
-      if (owner instanceof WeakRef && !owner.deref() && !operands.includes(view)) this.end(view, DROPPED);
+      if (owner instanceof WeakRef && !owner.deref() && !spared.includes(view)) this.end(view, DROPPED);
     }
     oweTurn();
     this.countAtTurn = this.owners.size;

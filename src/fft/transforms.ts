@@ -42,7 +42,7 @@ function prepare(engine: Engine, request: Request, { shape, dtype }: ArrayType):
 
 /** Arguments that are not checked yet, as text that tells valid ones from all others. */
 function keyOf(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(keyOf).join()}]`;
+  if (Array.isArray(value)) return `[${value.length === 1 ? keyOf(value[0]) : value.map(keyOf).join()}]`;
   if (typeof value === 'string') return JSON.stringify(value);
   return typeof value === 'number' || value === undefined ? String(value) : show(value);
 }
@@ -51,7 +51,7 @@ export function transform(array: DeviceArray, request: Request, consume: unknown
   const { call, inverse, real, axes, lengths, norm } = request;
   const input = liveArray(call, array);
   const { engine, view } = input;
-  const key = `${call} ${inverse} ${real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
+  const key = `${call}${+inverse}${+real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
   return runPrepared({ call, input, consume }, key, () => prepare(engine, request, view));
 }
 

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { add, copy, gather, mul, scatter } from 'pinlane';
+import { add, copy, gather, mul, open, scatter } from 'pinlane';
+import { engineOf } from '#lib/device/device.js';
 import { MiB, valuesOf } from '../support/arrays.js';
 import { onEveryBackend } from '../support/backends.js';
 
@@ -57,6 +58,21 @@ onEveryBackend('Dropped arrays', (backend) => {
       await (round < 50 ? nextTurn() : device.synchronize());
     }
     assert.ok(device.memory().peak <= 128 * MiB, `${device.memory().peak} bytes at the peak`);
+  });
+
+  test('devices that are dropped do not pile up', async () => {
+    const kept = await backend.open();
+    const engines = [];
+    const useOnce = async () => {
+      const device = await open(backend.id);
+      engines.push(engineOf('test', device));
+      await device.zeros([4]).download();
+    };
+    for (let round = 0; round < 24; round++) await useOnce();
+    const holding = engines.filter(({ pool }) => pool.ledger.lines.live > 0);
+    await Promise.all(engines.map((engine) => engine.close()));
+    assert.ok(holding.length <= 8, `${holding.length} devices hold arrays`);
+    assert.deepEqual(await valuesOf(kept.zeros([1])), [0]);
   });
 
   test('arrays that are kept outlive the collections, and so do operands that only the call holds', async () => {
