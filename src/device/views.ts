@@ -77,8 +77,9 @@ export class Views {
   add(view: View, owner: object): void {
     view.storage.views++;
     this.owners.set(view, owner);
+    if (this.young.push(view) > 1) return;
     oweTurn();
-    if (this.young.push(view) === 1) queueMicrotask(() => this.weaken());
+    queueMicrotask(() => this.weaken());
   }
 
   private weaken(): void {
