@@ -36,7 +36,10 @@ onEveryBackend('Dropped arrays', (backend) => {
     copy: (_, kept) => copy(kept, small),
     scatter: (device) => scatter(small, [device]),
     gather: (_, kept) => gather([kept]),
-    'synchronize after a copy that is not awaited': (device, kept) => void copy(kept, small) || device.synchronize(),
+    'synchronize after a copy that is not awaited': (device, kept) => {
+      void copy(kept, small);
+      return device.synchronize();
+    },
   };
   for (const [name, wait] of Object.entries(waits)) {
     test(`a loop that only awaits ${name} stays within its budget`, async () => {
