@@ -20,7 +20,8 @@ export { fftfreq, fftshift, ifftshift, rfftfreq, type ShiftOptions } from './fft
 export type { Norm } from './fft/steps.js';
 export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transforms.js';
 export type { FftnOptions, FftOptions } from './fft/transforms.js';
-export { load, save, type LoadOptions, type SaveOptions } from './formats/index.js';
+export { info, type LoadedArray, type LoadOptions, type SaveOptions } from './formats/index.js';
+export type { FileInfo, ListedArray, ListedOther, RawDType } from './formats/index.js';
 export { bench, type BenchOptions } from './inspect/bench/bench.js';
 export type { BenchReport } from './inspect/bench/report.js';
 export { doctor, type DoctorOptions, type DoctorReport } from './inspect/doctor/doctor.js';
@@ -32,6 +33,7 @@ export type { ProgramProfile, ProgramReport } from './inspect/program/report.js'
 export { runProgram, type ProgramRun, type RunProgramOptions } from './inspect/program/run-program.js';
 export { fftFile, type FftFileOptions, type FftFileResult } from './jobs/fft-file.js';
 export type { FilePass, FileProgress } from './jobs/run-plan.js';
+export { load, save } from './jobs/whole-files.js';
 export type { MemoryReport } from './memory/ledger.js';
 export type { RecordProgramOptions } from './record/capture/options.js';
 export { recordProgram, type ProgramRecording } from './record/capture/record-program.js';

@@ -126,6 +126,24 @@ test('a job that cannot be done has status 1, and leaves every file as it was', 
   );
 });
 
+test('info lists what a file holds, and a bad file among several stops no other', async () => {
+  const folder = scratchFolder();
+  const [sound, several] = [join(folder, 'a.wav'), join(folder, 'b.npz')];
+  await save(sound, new Int16Array(4000), { rate: 8000 });
+  await save(several, { x: randomArray([2, 3], 'complex64'), n: Int8Array.of(1) });
+  const { format, arrays } = succeeds(['info', several]);
+  assert.deepEqual(
+    [format, ...arrays],
+    ['npz', { key: 'x', shape: [2, 3], dtype: 'complex64' }, { key: 'n', shape: [1], dtype: 'int8' }],
+  );
+  const { status, stdout, stderr } = pinlane(['info', join(folder, 'absent'), join(folder, '*')]);
+  assert.match(
+    stdout,
+    /a\.wav: wav.*\n +4000x1 +float32, 16\.0 kB, 0\.500 s at 8000 Hz\n.*b\.npz.*\n +x +2x3 +complex64/,
+  );
+  assert.deepEqual([status, /^error: .*absent: there is no such file.*\n$/.test(stderr)], [1, true]);
+});
+
 test(
   'standard output that cannot be written is one line',
   { skip: !existsSync('/dev/full') && 'needs /dev/full' },

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DTYPES } from '../core/dtype.js';
 import { PinlaneError } from '../core/errors.js';
-import { checkShape } from '../core/shape.js';
 import { NORMS } from '../fft/steps.js';
+import { findOutputFormat } from '../formats/output-formats.js';
+import { checkRawShape, RAW_DTYPES } from '../formats/raw.js';
 import { fftFile, type FftFileOptions } from '../jobs/fft-file.js';
 import { fftFolder, type FolderOptions, type Outcome } from '../jobs/fft-folder.js';
 import { parseShard, slurmShard, type Shard } from '../jobs/shard.js';
@@ -13,6 +13,7 @@ import { catchInterrupt } from './interrupt.js';
 import { addCommand, parseInteger, parseIntegers, parserOf, parseSizeFlag } from './options.js';
 import { printJson } from './output.js';
 import { ProgressBar } from './progress.js';
+import { expandWildcards, isPattern } from './wildcards.js';
 
 interface Flags extends FftFileOptions {
   output: string;
@@ -66,11 +67,14 @@ async function runMany(inputs: string[], { output, json, format = 'npy', ...flag
   if (devices.length > 0) console.log(`\n${formatLedgers(devices)}`);
 }
 
-async function run(inputs: string[], flags: Flags, command: Command): Promise<void> {
-  const many = inputs.length > 1 || flags.shard !== undefined || namesFolder(flags.output);
+async function run(patterns: string[], flags: Flags, command: Command): Promise<void> {
+  const inputs = await expandWildcards(patterns);
+  const namesFile = !namesFolder(flags.output) && findOutputFormat(flags.output) !== undefined;
+  const mayBeMany = patterns.some(isPattern) && !namesFile;
+  const many = inputs.length > 1 || mayBeMany || flags.shard !== undefined || namesFolder(flags.output);
   if (many && flags.plot !== undefined) command.error('error: --plot needs one input, and an output that is a file');
   if (!many && flags.format) command.error("error: --format is for a folder; a file's format comes from its name");
-  if (many && !namesFolder(flags.output) && /\.(np[yz]|mat|bin|raw)$/i.test(flags.output)) {
+  if (many && namesFile) {
     command.error('error: with several inputs or --shard, --output names a folder');
   }
   using interrupt = catchInterrupt();
@@ -87,7 +91,7 @@ function parsePositive(text: string): number {
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
-const parseShape = parserOf((text) => checkShape(parseIntegers(text.replaceAll('x', ','))));
+const parseShape = parserOf((text) => checkRawShape(parseIntegers(text.replaceAll('x', ','))));
 const parseLength = (text: string): number => parsePositive(String(parseInteger(text)));
 
 export function addFftCommand(program: Command): void {
@@ -97,11 +101,15 @@ export function addFftCommand(program: Command): void {
     'pinlane fft runs/*.npy -o spectra --device all',
   ];
   addCommand(program, 'fft', 'transform files of any size', ...examples)
-    .argument('<input...>', '.npy, .npz, .mat or WAV files, or raw binary with --dtype')
-    .requiredOption('-o, --output <path>', 'an .npy, .npz, .mat, .bin or .raw file; for several inputs, a folder')
+    .argument('<input...>', '.npy, .npz, .mat, HDF5, WAV or CSV files, or raw binary with --dtype')
+    .requiredOption('-o, --output <path>', 'an .npy, .npz, .mat, .wav, .bin or .raw file; for several inputs, a folder')
     .option('--inverse', 'the inverse transform')
     .option('--real', 'real values to half a spectrum; with --inverse, back')
-    .option('--axis <k>', 'the axis, from 0 (default: the last; time in WAV; the first over 1 in .mat)', parseInteger)
+    .option(
+      '--axis <k>',
+      'the axis, from 0 (default: the last; time in WAV; the first over 1 in .mat, CSV)',
+      parseInteger,
+    )
     .addOption(new Option('--axes <k,l>', 'several axes').argParser(parseIntegers).conflicts('axis'))
     .option(
       '--n <length>',
@@ -109,9 +117,10 @@ export function addFftCommand(program: Command): void {
       parseLength,
     )
     .addOption(new Option('--norm <norm>', 'which direction is scaled (default: backward)').choices(NORMS))
-    .option('--key <name>', 'which array of a file that has several')
-    .addOption(new Option('--dtype <dtype>', 'read raw binary of this type').choices(DTYPES))
-    .option('--shape <k,l>', 'the shape of raw binary (default: one axis)', parseShape)
+    .option('--key <name>', 'which array of a file that has several, as pinlane info lists them')
+    .addOption(new Option('--dtype <dtype>', 'read raw binary of this type').choices(RAW_DTYPES))
+    .option('--shape <k,l>', 'the shape of raw binary, in which one length may be -1 (default: one axis)', parseShape)
+    .option('--offset <bytes>', 'the bytes to skip at the start of raw binary', parseSizeFlag)
     .option('--budget <size>', 'the most memory to hold on each device, such as 512MiB', parseSizeFlag)
     .option(
       '--device <ids>',
@@ -119,7 +128,11 @@ export function addFftCommand(program: Command): void {
       parserOf(checkDeviceList),
     )
     .option('--plot <file>', 'draw the mean spectrum in an .svg or .html file')
-    .option('--rate <hertz>', "samples a second, for the plot (default: a WAV file's own)", parsePositive)
+    .option(
+      '--rate <hertz>',
+      "samples a second, for the plot or a .wav output (default: a WAV file's own)",
+      parsePositive,
+    )
     .addOption(
       new Option('--format <format>', 'of the files in a folder (default: npy)').choices(['npy', 'npz', 'mat', 'bin']),
     )

@@ -7,6 +7,7 @@ import { addBenchCommand } from './bench.js';
 import { addDemoCommand } from './demo.js';
 import { addDoctorCommand } from './doctor.js';
 import { addFftCommand } from './fft.js';
+import { addInfoCommand } from './info.js';
 import { addMemoryCommand } from './memory.js';
 import { printJson } from './output.js';
 import { addProfileCommand } from './profile.js';
@@ -33,6 +34,7 @@ const program = new Command('pinlane')
 for (const add of [
   addDemoCommand,
   addFftCommand,
+  addInfoCommand,
   addMemoryCommand,
   addDoctorCommand,
   addBenchCommand,

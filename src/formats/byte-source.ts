@@ -1,3 +1,4 @@
+import { KiB } from '../core/size.js';
 import { cutShort } from './file-errors.js';
 
 /** Bytes that can be read by position: a file, or a stream as long as positions only go forward. */
@@ -19,6 +20,22 @@ export async function readBytes(source: ByteSource, position: number, length: nu
   const bytes = Buffer.alloc(length);
   await source.read(position, bytes);
   return bytes;
+}
+
+/** For a walk over many small headers, of which each would otherwise cost several system calls. */
+export function withReadAhead(source: ByteSource): ByteSource {
+  let [start, held]: [number, Buffer] = [0, Buffer.alloc(0)];
+  return {
+    name: source.name,
+    size: source.size,
+    async read(position, into) {
+      if (position < start || position + into.length > start + held.length) {
+        held = await readBytes(source, position, Math.max(into.length, Math.min(16 * KiB, source.size - position)));
+        start = position;
+      }
+      held.copy(into, 0, position - start);
+    },
+  };
 }
 
 /** A source over chunks that arrive in order. Bytes before the last read are gone. */

@@ -7,8 +7,10 @@ import { OpenFile } from './open-file.js';
 
 /** How one real number, or one part of a complex one, is stored. */
 export interface Encoding {
-  readonly type: DType | 'float16' | 'int24';
+  readonly type: DType | 'float16' | 'int24' | 'mu-law' | 'A-law';
   readonly bigEndian: boolean;
+  /** The bits by which an `int32` is first moved up. */
+  readonly shift?: number;
   /** For fixed-point samples: the value is `(stored - zero) / fullScale`. */
   readonly fixedPoint?: { readonly zero: number; readonly fullScale: number };
 }
@@ -23,9 +25,28 @@ export interface Run {
 export const BLOCK_NUMBERS = 2 ** 17;
 
 export function encodedSize({ type }: Encoding): number {
+  if (type === 'mu-law' || type === 'A-law') return 1;
   if (type === 'float16') return 2;
   return type === 'int24' ? 3 : itemSize(type);
 }
+
+/** There are no complex integers among the dtypes, so those become complex128, as they would in an FFT. */
+export function complexDType(partType: DType): DType {
+  return partType === 'float32' ? 'complex64' : 'complex128';
+}
+
+/** G.711's bytes as 16-bit samples: a sign, three bits of exponent and four of fraction, some of them inverted. */
+const COMPANDED = {
+  'mu-law': Int16Array.from({ length: 256 }, (_, byte) => {
+    const size = ((((~byte & 15) << 3) + 0x84) << ((~byte >> 4) & 7)) - 0x84;
+    return byte & 0x80 ? size : -size;
+  }),
+  'A-law': Int16Array.from({ length: 256 }, (_, byte) => {
+    const [exponent, fraction] = [((byte ^ 0x55) >> 4) & 7, (((byte ^ 0x55) & 15) << 4) + 8];
+    const size = exponent === 0 ? fraction : (fraction + 0x100) << (exponent - 1);
+    return byte & 0x80 ? size : -size;
+  }),
+};
 
 let halfValues: Float32Array | undefined;
 
@@ -55,12 +76,14 @@ function widenInt24(bytes: Uint8Array, bigEndian: boolean): Int32Array {
 
 /** The stored numbers in a typed array. It may be a view of `bytes`, which must be aligned and is overwritten. */
 function storedNumbers(bytes: Uint8Array, encoding: Encoding): TypedArray {
-  const { type, bigEndian } = encoding;
+  const { type, bigEndian, shift } = encoding;
   if (type === 'int24') return widenInt24(bytes, bigEndian);
+  if (type === 'mu-law' || type === 'A-law') return new Int16Array(bytes).map((byte) => COMPANDED[type][byte]!);
   const { buffer, byteOffset, length } = bytes;
   const size = encodedSize(encoding);
   if (bigEndian && size > 1) Buffer.from(buffer, byteOffset, length)[`swap${(8 * size) as 16 | 32 | 64}`]();
   if (type === 'float16') return widenHalves(typedView('uint16', buffer, byteOffset, length));
+  if (shift) return typedView('int32', buffer, byteOffset, length).map((word) => word << shift);
   return typedView(type, buffer, byteOffset, length);
 }
 
@@ -151,3 +174,6 @@ export function runWriter(file: OpenFile, offset: number, dtype: DType): ValueWr
 export function directValues(reader: ValueReader): StoredValues {
   return { readAll: (into) => reader.read(0, into), randomAccess: () => Promise.resolve(reader) };
 }
+
+/** Those of an empty array. */
+export const NO_VALUES = directValues({ read: () => Promise.resolve() });

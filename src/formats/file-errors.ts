@@ -58,6 +58,19 @@ export function unsupportedContent(name: string, content: string, remedy: string
   return unsupported(`Cannot read ${name}: it holds ${content}. ${remedy}`);
 }
 
+/** Text and the like, which is passed over in the search for a file's only array. */
+export class NotNumeric extends PinlaneError {
+  constructor(
+    name: string,
+    /** In a word or two. */
+    readonly kind: string,
+    content: string,
+    remedy: string,
+  ) {
+    super('UNSUPPORTED', unsupportedContent(name, content, remedy).message);
+  }
+}
+
 /** Given at each use of the file, since it may have changed. */
 export function warnOfFile(message: string): void {
   warnOnce(message, message, new Set());

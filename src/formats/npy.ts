@@ -3,11 +3,12 @@ import { show } from '../core/arguments.js';
 import { DTYPE_INFO, findDType, itemSize, partDType, type DType, type DTypeKind } from '../core/dtype.js';
 import { elementCount } from '../core/shape.js';
 import { formatSize, MiB, roundUp } from '../core/size.js';
-import type { ArrayLayout, InputFormat, OutputFormat, ValueWriter } from './array-file.js';
+import { singleArray, type ArrayLayout, type InputFormat, type OutputFormat, type ValueWriter } from './array-file.js';
 import { checkHolds, readBytes, type ByteSource } from './byte-source.js';
+import { unnamedArray } from './catalogue.js';
 import { directValues, encodedSize, runReader, runWriter, type Encoding, type Run } from './encoding.js';
-import { badFile, damaged, unsupportedContent } from './file-errors.js';
-import { checkNoKey, checkStoredShape, lastAxis, MAX_HEADER_BYTES } from './header-checks.js';
+import { badFile, damaged, NotNumeric, unsupportedContent } from './file-errors.js';
+import { checkStoredShape, lastAxis, MAX_HEADER_BYTES } from './header-checks.js';
 import type { OpenFile } from './open-file.js';
 
 const MAGIC = '\x93NUMPY';
@@ -39,7 +40,7 @@ function parseDescr(name: string, descr: string): { dtype: DType; encoding: Enco
   if (dtype) return { dtype, encoding: { type: partDType(dtype), bigEndian } };
   const content = NOT_NUMERIC[letter];
   if (content)
-    throw unsupportedContent(name, `${content} (${show(descr)}), not numeric values`, 'Save numbers instead.');
+    throw new NotNumeric(name, content, `${content} (${show(descr)}), not numeric values`, 'Save numbers instead.');
   const type = kind === 'float' || kind === 'complex' ? 'extended-precision values' : 'values of an unknown type';
   throw unsupportedContent(name, `${type} (${show(descr)})`, 'Convert them to float64 or complex128 with astype.');
 }
@@ -93,25 +94,33 @@ function formatHeader({ shape, dtype, order }: ArrayLayout, alignment: number): 
   return header;
 }
 
+/** Lays out an array at the end of `file`. */
 export async function startNpy(file: OpenFile, layout: ArrayLayout): Promise<ValueWriter> {
   const bytes = elementCount(layout.shape) * itemSize(layout.dtype);
   const header = formatHeader(layout, bytes >= PAGE_ALIGNED_FROM ? 4096 : 64);
-  await file.write(0, header);
-  await file.resize(header.length + bytes);
-  return runWriter(file, header.length, layout.dtype);
+  await file.write(file.size, header);
+  const writer = runWriter(file, file.size, layout.dtype);
+  await file.resize(file.size + bytes);
+  return writer;
 }
 
 export const npyInput: InputFormat = {
+  name: 'npy',
   title: '.npy',
   recognizes: hasMagic,
-  async open(file, key) {
-    checkNoKey(file.name, key);
-    const { layout, run } = await readNpyHeader(file);
-    return {
-      info: { ...layout, format: 'npy', defaultAxis: lastAxis(layout.shape) },
-      values: directValues(runReader(file, run, layout.dtype)),
-    };
-  },
+  open: (file) =>
+    unnamedArray(file.name, async () => {
+      const { layout, run } = await readNpyHeader(file);
+      return {
+        info: { ...layout, format: 'npy', defaultAxis: lastAxis(layout.shape) },
+        values: directValues(runReader(file, run, layout.dtype)),
+      };
+    }),
 };
 
-export const npyOutput: OutputFormat = { extensions: ['.npy'], orders: ['C', 'F'], compresses: false, start: startNpy };
+export const npyOutput: OutputFormat = {
+  extensions: ['.npy'],
+  orders: ['C', 'F'],
+  compresses: false,
+  start: singleArray(startNpy),
+};

@@ -4,11 +4,12 @@ import yauzl from 'yauzl';
 import yazl from 'yazl';
 import { show } from '../core/arguments.js';
 import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
-import type { InputFormat, OutputFormat } from './array-file.js';
+import type { InputFormat, Listing, OutputFormat, StoredArray, ValueWriter } from './array-file.js';
 import { checkHolds } from './byte-source.js';
+import { itemOf, MAX_LISTED, noSuchKey, onlyArray } from './catalogue.js';
 import { runReader } from './encoding.js';
 import { badFile, unsupportedContent } from './file-errors.js';
-import { chooseByKey, lastAxis } from './header-checks.js';
+import { lastAxis } from './header-checks.js';
 import { readNpyHeader, startNpy } from './npy.js';
 import type { OpenFile } from './open-file.js';
 import { checkPackedSize, packedValues, withUnpacked, type PackedBytes } from './packed-bytes.js';
@@ -34,45 +35,70 @@ class ZipSource extends yauzl.RandomAccessReader {
   }
 }
 
-async function findEntry(file: OpenFile, wanted: string | undefined): Promise<{ key: string; packed: PackedBytes }> {
-  // Names are never used as paths, so those that yauzl would refuse to decode are harmless.
-  const options = { autoClose: false, decodeStrings: false };
-  const zip = await yauzl.fromRandomAccessReaderPromise(new ZipSource(file), file.size, options);
-  const arrays: { key: string; entry: yauzl.Entry }[] = [];
-  for await (const entry of zip.eachEntry()) {
-    const name = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
-    if (name.endsWith(SUFFIX) && !name.startsWith('__MACOSX/'))
-      arrays.push({ key: name.slice(0, -SUFFIX.length), entry });
+/** Words a failure of yauzl for the user. */
+async function inZip<Result>(file: OpenFile, calls: () => Promise<Result>): Promise<Result> {
+  try {
+    return await calls();
+  } catch (error) {
+    if (error instanceof PinlaneError) throw error;
+    const reason = `its zip directory is cut short or damaged. Copy or save it again. (${toError(error).message})`;
+    throw badFile(file.name, reason, error);
   }
-  if (arrays.length === 0) throw badFile(file.name, 'it is a zip archive with no .npy arrays in it.');
-  const { key, entry } = chooseByKey(file.name, arrays, wanted);
+}
+
+async function openEntry(file: OpenFile, zip: yauzl.ZipFile, key: string, entry: yauzl.Entry): Promise<StoredArray> {
   if (!entry.canDecodeFileData()) {
     const content = entry.isEncrypted() ? 'encrypted data' : `data packed by zip method ${entry.compressionMethod}`;
     throw unsupportedContent(file.name, content, 'Unzip it, and read the .npy file.');
   }
-  const { fileDataStart: start } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+  const { fileDataStart: start } = await inZip(file, () => zip.readLocalFileHeaderPromise(entry, { minimal: true }));
   const packing = entry.compressionMethod === 0 ? 'stored' : 'deflate';
   const end = start + entry.compressedSize;
-  return { key, packed: { file, start, end, packing, size: entry.uncompressedSize, crc: entry.crc32 } };
+  const packed: PackedBytes = { file, start, end, packing, size: entry.uncompressedSize, crc: entry.crc32 };
+  checkPackedSize(packed);
+  const { layout, run } = await withUnpacked(packed, readNpyHeader);
+  return {
+    info: { ...layout, format: 'npz', defaultAxis: lastAxis(layout.shape), key },
+    values: packedValues(packed, (source, at) => runReader(source, { ...run, offset: at + run.offset }, layout.dtype)),
+  };
+}
+
+/** What opens each array, by its key. Of two with one name, the later counts. */
+async function readDirectory(file: OpenFile): Promise<Map<string, () => Promise<StoredArray>>> {
+  // Names are never used as paths, so those that yauzl would refuse to decode are harmless.
+  const options = { autoClose: false, decodeStrings: false };
+  const zip = await yauzl.fromRandomAccessReaderPromise(new ZipSource(file), file.size, options);
+  const arrays = new Map<string, () => Promise<StoredArray>>();
+  let isSpreadsheet = false;
+  for await (const entry of zip.eachEntry()) {
+    const name = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
+    const key = name.slice(0, -SUFFIX.length);
+    if (name.endsWith(SUFFIX) && !name.startsWith('__MACOSX/')) arrays.set(key, () => openEntry(file, zip, key, entry));
+    isSpreadsheet ||= name === 'xl/workbook.xml' || name === 'content.xml';
+  }
+  if (arrays.size > 0) return arrays;
+  const what = isSpreadsheet ? 'a spreadsheet. Save its sheet as CSV' : 'a zip archive with no .npy arrays in it';
+  throw badFile(file.name, `it is ${what}.`);
 }
 
 export const npzInput: InputFormat = {
+  name: 'npz',
   title: '.npz',
   recognizes: (head) => ['PK\x03\x04', 'PK\x05\x06'].includes(head.toString('latin1', 0, 4)),
-  async open(file, wanted) {
-    const { key, packed } = await findEntry(file, wanted).catch((error: unknown) => {
-      if (error instanceof PinlaneError) throw error;
-      const reason = `its zip directory is cut short or damaged. Copy or save it again. (${toError(error).message})`;
-      throw badFile(file.name, reason, error);
-    });
-    checkPackedSize(packed);
-    const { layout, run } = await withUnpacked(packed, readNpyHeader);
-    return {
-      info: { ...layout, format: 'npz', defaultAxis: lastAxis(layout.shape), key },
-      values: packedValues(packed, (source, start) =>
-        runReader(source, { ...run, offset: start + run.offset }, layout.dtype),
-      ),
-    };
+  async open(file) {
+    const arrays = await inZip(file, () => readDirectory(file));
+    async function list(): Promise<Listing> {
+      const items = [];
+      for (const [key, open] of [...arrays].slice(0, MAX_LISTED)) items.push(await itemOf(key, open));
+      return { items, isComplete: items.length === arrays.size };
+    }
+    async function choose(key: string | undefined): Promise<StoredArray> {
+      if (key === undefined) return onlyArray(file.name, await list());
+      const open = arrays.get(key);
+      if (!open) throw noSuchKey(file.name, key, await list());
+      return open();
+    }
+    return { list, choose };
   },
 };
 
@@ -82,26 +108,49 @@ function checkEntryKey(key: string): void {
   throw invalidArgument(`${show(key)} cannot name an array in an .npz file. Use a plain name such as 'spectrum'.`);
 }
 
-async function writeArchive(file: OpenFile, npy: OpenFile, key: string, compress: boolean): Promise<void> {
+/** An array's .npy file, as a range of the working file. */
+interface Entry {
+  readonly key: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+async function writeArchive(
+  file: OpenFile,
+  npys: OpenFile,
+  entries: readonly Entry[],
+  compress = false,
+): Promise<void> {
   const zip = new yazl.ZipFile();
   const output = zip.outputStream.pipe(new PassThrough());
-  const input = Readable.from(npy.chunks(0, npy.size), { objectMode: false });
-  for (const emitter of [input, zip]) emitter.on('error', (error: Error) => output.destroy(error));
-  // Deflating can grow data a little, which yazl does not allow for when it chooses the entry's format.
-  zip.addReadStream(input, key + SUFFIX, { compress, size: npy.size, forceZip64Format: npy.size >= 2 ** 31 });
+  const fail = (error: Error): unknown => output.destroy(error);
+  zip.on('error', fail);
+  const inputs = entries.map(({ key, start, end }) => {
+    const input = Readable.from(npys.chunks(start, end), { objectMode: false }).on('error', fail);
+    const size = end - start;
+    // Deflating can grow data a little, which yazl does not allow for when it chooses the entry's format.
+    zip.addReadStream(input, key + SUFFIX, { compress, size, forceZip64Format: end >= 2 ** 31 });
+    return input;
+  });
   zip.end();
-  await file.append(output).finally(() => input.destroy());
+  await file.append(output).finally(() => inputs.forEach((input) => input.destroy()));
 }
 
 export const npzOutput: OutputFormat = {
   extensions: ['.npz'],
   orders: ['C', 'F'],
   compresses: true,
-  async start(file, { key = DEFAULT_KEY, compress = false, ...layout }, spill) {
-    checkEntryKey(key);
+  async start(file, requests, spill) {
     // A zip entry is written from start to end, and values arrive in any order.
-    const npy = await spill();
-    const { write } = await startNpy(npy, layout);
-    return { write, finish: () => writeArchive(file, npy, key, compress) };
+    const npys = await spill();
+    const entries: Entry[] = [];
+    const writers: ValueWriter[] = [];
+    for (const { key = DEFAULT_KEY, ...layout } of requests) {
+      checkEntryKey(key);
+      const start = npys.size;
+      writers.push({ write: (await startNpy(npys, layout)).write });
+      entries.push({ key, start, end: npys.size });
+    }
+    return { writers, finish: () => writeArchive(file, npys, entries, requests[0]!.compress) };
   },
 };

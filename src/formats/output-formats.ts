@@ -6,8 +6,9 @@ import { npyOutput } from './npy.js';
 import { npzOutput } from './npz.js';
 import { checkPath } from './open-file.js';
 import { rawOutput } from './raw.js';
+import { wavOutput } from './wav-write.js';
 
-const OUTPUT_FORMATS: readonly OutputFormat[] = [npyOutput, npzOutput, matOutput, rawOutput];
+const OUTPUT_FORMATS: readonly OutputFormat[] = [npyOutput, npzOutput, matOutput, wavOutput, rawOutput];
 
 export function findOutputFormat(path: string): OutputFormat | undefined {
   const extension = extname(checkPath(path)).toLowerCase();

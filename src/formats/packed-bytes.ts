@@ -50,12 +50,17 @@ async function* unpack({ file, start, end, packing, size, crc }: PackedBytes): A
   if (crc !== undefined && sum !== crc) throw damaged(file.name, 'its checksum is wrong');
 }
 
+/** Close it after use. */
+export function unpackedStream(packed: PackedBytes): ByteStream {
+  return new ByteStream(packed.file.name, unpack(packed), packed.size);
+}
+
 /** Gives `use` the unpacked bytes as a stream. Checksums are compared only if it drains the stream. */
 export async function withUnpacked<Result>(
   packed: PackedBytes,
   use: (stream: ByteStream) => Promise<Result>,
 ): Promise<Result> {
-  const stream = new ByteStream(packed.file.name, unpack(packed), packed.size);
+  const stream = unpackedStream(packed);
   try {
     return await use(stream);
   } finally {

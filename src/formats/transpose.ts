@@ -71,13 +71,17 @@ export function* copyReordered(
   }
 }
 
+/** Whether C order and Fortran order differ, so that `reverseAxes` makes a copy. */
+export function hasTwoOrders(shape: Shape): boolean {
+  return shape.filter((length) => length !== 1).length > 1;
+}
+
 /**
  * The bytes of the C array `shape` with its axes reversed, which turns C order into Fortran order and back.
  * Where the two orders are the same, that is `bytes` itself. The event loop keeps turning meanwhile.
  */
 export async function reverseAxes(bytes: Uint8Array, shape: Shape, dtype: DType): Promise<Uint8Array> {
-  const lengths = shape.filter((length) => length !== 1);
-  if (lengths.length < 2 || bytes.length === 0) return bytes;
+  if (!hasTwoOrders(shape) || bytes.length === 0) return bytes;
   const result = bytesOf(createHostArray(shape, dtype).data);
   const copying = copyReordered(bytes, result, { shape, dtype }, [...shape.keys()].reverse());
   while (!copying.next().done) await setImmediate();

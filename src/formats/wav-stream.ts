@@ -3,6 +3,7 @@ import { KiB, roundDown } from '../core/size.js';
 import { ByteStream } from './byte-source.js';
 import { decode, encodedSize, type Encoding } from './encoding.js';
 import { withIo } from './file-errors.js';
+import { findEvidence, isSettled, paddedEncoding, type Evidence } from './wav-padding.js';
 import { readWavHeader, type WavHeader } from './wav.js';
 
 const MAX_BLOCK_BYTES = 64 * KiB;
@@ -27,7 +28,9 @@ function toSamples(bytes: Uint8Array, encoding: Encoding): Int16Array | Float32A
   return samples;
 }
 
-async function* readBlocks(take: ByteStream['take'], { bytes, frameBytes, encoding }: WavHeader): WavStream['blocks'] {
+async function* readBlocks(take: ByteStream['take'], header: WavHeader): WavStream['blocks'] {
+  const { bytes, frameBytes, encoding, padded } = header;
+  let evidence: Evidence = 'silence';
   const pending = new Uint8Array(MAX_BLOCK_BYTES + frameBytes);
   for (let left = bytes, held = 0; left > 0;) {
     const taken = await take(Math.min(left, MAX_BLOCK_BYTES));
@@ -36,7 +39,9 @@ async function* readBlocks(take: ByteStream['take'], { bytes, frameBytes, encodi
     left -= taken.length;
     held += taken.length;
     const whole = roundDown(held, frameBytes);
-    if (whole > 0) yield toSamples(pending.subarray(0, whole), encoding);
+    const block = pending.subarray(0, whole);
+    if (padded && !isSettled(evidence)) evidence = findEvidence(block, padded);
+    if (whole > 0) yield toSamples(block, padded ? paddedEncoding(encoding, padded, evidence) : encoding);
     pending.copyWithin(0, whole, held);
     held -= whole;
   }

@@ -1,4 +1,5 @@
-import { checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
+import { checkArgumentCount, checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
+import { checkCallback, checkSignal } from '../core/callbacks.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
@@ -8,7 +9,9 @@ import { PlanCache } from '../fft/plan-cache.js';
 import { checkAxes, NORMS, planSteps, type ArrayType, type Norm } from '../fft/steps.js';
 import { createArray, openArray, Output, outputOrders } from '../formats/index.js';
 import type { ArrayReader, ArrayWriter, LoadOptions, Order } from '../formats/index.js';
+import { variableNameOf } from '../formats/mat/key.js';
 import { outputFormat } from '../formats/output-formats.js';
+import { LOAD_OPTIONS } from '../formats/read-array.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import type { Problem } from './plan.js';
 import { claimPlot, writePlot } from './plot-file.js';
@@ -20,7 +23,7 @@ export interface FftFileOptions extends LoadOptions {
   inverse?: boolean;
   /** Real values to half a spectrum; with `inverse`, back. */
   real?: boolean;
-  /** By default the last; time in a WAV file; the first that is not 1 in a `.mat` file. */
+  /** By default the last; time in a WAV file; the first that is not 1 in a `.mat` or CSV file. */
   axis?: number;
   /** Several axes, of which the last is the real one. */
   axes?: readonly number[];
@@ -35,7 +38,7 @@ export interface FftFileOptions extends LoadOptions {
   force?: boolean;
   /** An `.svg` or `.html` file in which to draw the mean spectrum. */
   plot?: string;
-  /** Samples a second, for the plot. */
+  /** Samples a second, for the plot or a WAV output. By default that of a WAV input. */
   rate?: number;
   /** Stops the job, which then rejects with the signal's reason and leaves every file as it was. */
   signal?: AbortSignal;
@@ -63,7 +66,8 @@ export interface FftFileResult {
 }
 
 const OPTIONS = [
-  ...(['inverse', 'real', 'axis', 'axes', 'n', 'norm', 'key', 'dtype', 'shape'] as const),
+  ...(['inverse', 'real', 'axis', 'axes', 'n', 'norm'] as const),
+  ...LOAD_OPTIONS,
   ...(['device', 'budget', 'force', 'plot', 'rate', 'signal', 'onProgress'] as const),
 ];
 /** A plan rests on estimates, and other programs take memory too, so a job that runs out starts again with less. */
@@ -80,10 +84,8 @@ export function checkFftFileOptions(options: FftFileOptions): void {
   if (norm !== undefined) checkChoice('norm', norm, NORMS);
   if (rate !== undefined && !(Number.isFinite(rate) && rate > 0))
     throw invalidArgument(`rate must be a number of samples a second above 0, not ${show(rate)}.`);
-  if (signal !== undefined && !(signal instanceof AbortSignal))
-    throw invalidArgument(`signal must be an AbortSignal, not ${show(signal)}.`);
-  if (onProgress !== undefined && typeof onProgress !== 'function')
-    throw invalidArgument(`onProgress must be a function, not ${show(onProgress)}.`);
+  checkSignal(signal);
+  checkCallback('onProgress', onProgress);
 }
 
 interface Task {
@@ -182,16 +184,17 @@ async function withFiles<Result>(
 }
 
 async function transform(files: Files, team: Team, options: FftFileOptions, tuning: Tuning): Promise<FftFileResult> {
-  const { key, dtype, shape, norm = 'backward', signal, onProgress } = options;
+  const { key, dtype, shape, offset, norm = 'backward', signal, onProgress } = options;
   const { input, output } = files;
   const startedAt = performance.now();
   // Working files go beside the output: the system's folder for them is often small, or held in memory.
   const { folder } = output;
-  const reader = await openArray(input, { key, dtype, shape, spillFolder: folder, signal });
+  const reader = await openArray(input, { key, dtype, shape, offset, spillFolder: folder, signal });
   let writer: ArrayWriter | undefined;
   try {
     const task = describeTask(reader, outputOrders(output.name), options);
-    writer = await createArray(output, { ...task.result, key: reader.format === 'mat' ? reader.key : undefined });
+    const name = reader.format === 'mat' ? variableNameOf(reader.key!) : undefined;
+    writer = await createArray(output, { ...task.result, key: name, rate: options.rate ?? reader.rate });
     const job = { reader, writer, devices: team.devices, norm, folder, tuning, signal, onProgress };
     // A new file reads as zeros, which is also the transform of nothing.
     const running = elementCount(reader.shape) === 0 ? Promise.resolve([]) : runWithinRoom(team, task.problem, job);
@@ -237,6 +240,8 @@ export function transformFile(
  * name only once it is whole and synced.
  */
 export async function fftFile(input: string, output: string, options: FftFileOptions = {}): Promise<FftFileResult> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
+  checkArgumentCount('fftFile', arguments, 3);
   checkFftFileOptions(options);
   options.signal?.throwIfAborted();
   return withFiles(input, output, options, async (files) => {

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import { allEnded } from '../backend/fence.js';
 import type { FrameEncoder } from '../backend/frame-encoder.js';
-import { show } from '../core/arguments.js';
+import { checkArgumentCount, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { engineOf, open, type Device } from '../device/device.js';
 import { checkPath } from '../formats/open-file.js';
@@ -78,5 +78,7 @@ export function recordTo(output: Destination, options: RecordOptions): Promise<T
  * Closing the device closes the take.
  */
 export async function record(output: string | Writable, options: RecordOptions): Promise<Take> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
+  checkArgumentCount('record', arguments, 2);
   return recordTo(checkOutput(output), options);
 }

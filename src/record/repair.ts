@@ -1,4 +1,4 @@
-import { checkOptions } from '../core/arguments.js';
+import { checkArgumentCount } from '../core/arguments.js';
 import { MiB } from '../core/size.js';
 import { readBytes } from '../formats/byte-source.js';
 import { badFile } from '../formats/file-errors.js';
@@ -10,7 +10,7 @@ import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Block, type Head } from './matroska/reader.js';
 import { MatroskaWriter, type SideBlock } from './matroska/writer.js';
 import { claimTake } from './take-name.js';
-import type { ScanOptions } from './verify.js';
+import { checkScanOptions, type ScanOptions } from './verify.js';
 
 export interface Repair extends RecordingInfo {
   /** The size of the new file. */
@@ -123,7 +123,9 @@ export async function repairInto(input: string, output: Output, options: ScanOpt
  * a duration. Nothing is encoded again and the input stays as it is. `output` is replaced once the copy is complete.
  */
 export async function repair(input: string, output: string, options: ScanOptions = {}): Promise<Repair> {
-  checkOptions('repair', options, ['onProgress', 'signal']);
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
+  checkArgumentCount('repair', arguments, 3);
+  checkScanOptions('repair', options);
   await using claimed = await claimTake(output, { inputs: [checkPath(input)], force: true });
   return await repairInto(input, claimed, options);
 }

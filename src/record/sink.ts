@@ -17,6 +17,8 @@ export const DIRECT_FROM = MiB;
 
 /** Enough of a file's start to tell it from zeros and from other content. */
 const OPENING_BYTES = 32;
+/** Small frames are written far more often than this, and would feel a check at each. */
+const CHECK_EVERY_MS = 50;
 
 /** A path is claimed here, and may be replaced. An `Output` is given up when the take ends. */
 export type Destination = string | Output | Writable;
@@ -41,6 +43,7 @@ class FileSink implements Sink {
   io: Sink['io'] = 'buffered';
   readonly name: string;
   private loss: PinlaneError | undefined;
+  private checkedAt = -Infinity;
   private opening = Buffer.alloc(0);
 
   constructor(
@@ -56,8 +59,9 @@ class FileSink implements Sink {
   }
 
   async append(bytes: Uint8Array): Promise<void> {
+    const isDue = performance.now() - this.checkedAt >= CHECK_EVERY_MS;
     // Side by side, so that the check costs the event loop no extra turn.
-    for (const outcome of await Promise.allSettled([this.checkIntact(), this.write(bytes)])) {
+    for (const outcome of await Promise.allSettled([isDue && this.checkIntact(), this.write(bytes)])) {
       if (outcome.status === 'rejected') throw outcome.reason;
     }
     if (this.opening.length === 0) this.opening = Buffer.from(bytes.subarray(0, OPENING_BYTES));
@@ -79,6 +83,7 @@ class FileSink implements Sink {
   async checkIntact(): Promise<void> {
     const { file, opening } = this;
     const written = file.size;
+    this.checkedAt = performance.now();
     const [{ nlink, size }, found] = await Promise.all([
       file.stats(),
       readBytes(file, 0, opening.length).catch(() => undefined),

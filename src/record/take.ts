@@ -1,4 +1,5 @@
-import { checkInteger } from '../core/arguments.js';
+/* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
+import { checkArgumentCount, checkInteger } from '../core/arguments.js';
 import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { Breathing } from './breathing.js';
@@ -106,6 +107,7 @@ export class Take implements AsyncDisposable {
    */
   async frame(source: FrameSource, options: FrameOptions = {}): Promise<boolean> {
     if (this.#closing) return this.#refuse('frame');
+    checkArgumentCount('frame', arguments, 2);
     const incoming = checkFrame(source, options, this.#parts.settings);
     const room = this.#intake.roomFor(incoming);
     const moment = this.#timeline.advance(incoming.time);
@@ -124,6 +126,7 @@ export class Take implements AsyncDisposable {
   /** Adds interleaved samples after those before. The first sample is at time 0. They are copied at the call. */
   async audio(samples: Int16Array | Float32Array): Promise<void> {
     if (this.#closing) return this.#refuse('audio');
+    checkArgumentCount('audio', arguments, 1, 'Samples follow those before them, with the channels interleaved.');
     const sound = this.#sound;
     if (!sound) throw invalidArgument('This take has no sound. Pass audio: { rate, channels } to record.');
     sound.add(samples);
@@ -132,6 +135,7 @@ export class Take implements AsyncDisposable {
 
   /** Lets go of a texture. Call it, with the texture's context current, before deleting it or giving it new storage. */
   forget(texture: number): void {
+    checkArgumentCount('forget', arguments, 1, 'Call it once for each texture.');
     this.#parts.textures.forget(checkInteger('texture', texture, 1));
   }
 

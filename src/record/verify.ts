@@ -1,4 +1,5 @@
-import { checkOptions } from '../core/arguments.js';
+import { checkArgumentCount, checkOptions } from '../core/arguments.js';
+import { checkCallback, checkSignal } from '../core/callbacks.js';
 import { formatSize } from '../core/size.js';
 import { checkPath, OpenFile } from '../formats/open-file.js';
 import { Contents, type RecordingInfo } from './contents.js';
@@ -26,6 +27,12 @@ export interface Verification extends RecordingInfo {
 }
 
 const MAX_PROBLEMS = 10;
+
+export function checkScanOptions(call: string, options: ScanOptions): void {
+  checkOptions(call, options, ['onProgress', 'signal']);
+  checkCallback('onProgress', options.onProgress);
+  checkSignal(options.signal);
+}
 
 async function scan(file: OpenFile, head: Head, checker: FrameChecker, options: ScanOptions): Promise<Verification> {
   const contents = new Contents(head);
@@ -75,7 +82,9 @@ async function scan(file: OpenFile, head: Head, checker: FrameChecker, options: 
  * no checksums: this finds damage to the structure and to the coded bits, but not every changed byte.
  */
 export async function verify(path: string, options: ScanOptions = {}): Promise<Verification> {
-  checkOptions('verify', options, ['onProgress', 'signal']);
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
+  checkArgumentCount('verify', arguments, 2);
+  checkScanOptions('verify', options);
   const file = await OpenFile.forReading(checkPath(path), options.signal);
   let checker: FrameChecker | undefined;
   try {

@@ -10,14 +10,18 @@ import { open, record, repair, verify } from 'pinlane';
 import { hasCode } from '#lib/core/errors.js';
 import { itemSize } from '#lib/core/dtype.js';
 import { elementCount } from '#lib/core/shape.js';
-import { load, openArray, openWavStream, save } from '#lib/formats/index.js';
+import { info, load, openArray, openWavStream, save } from '#lib/formats/index.js';
 import { scratchFolder } from '../support/environment.js';
+import { cell, matFile, numbers, struct } from './mat-samples.js';
+import { pythonWithH5py, withoutH5py } from './support.js';
 import { chunk, wav } from './wav-samples.js';
 
 const numRuns = Number(process.env.PINLANE_FUZZ_RUNS ?? 150);
 /** Deflate's greatest ratio, times bytes widened to doubles. */
 const MAX_GROWTH = 1032 * 8;
 const folder = scratchFolder();
+// Many mutants load with a warning.
+process.removeAllListeners('warning');
 
 const edge = fc.constantFrom(0, 1, 2, 8, 14, 15, 0xffff, 0x10001, 0x7ffffff8, 0x80000000, 0xffffffff);
 const word = (value) => Buffer.from(Uint32Array.of(value).buffer);
@@ -48,10 +52,16 @@ async function saved(name, options) {
 async function readEveryWay(bytes) {
   const path = join(folder, 'mutant');
   writeFileSync(path, bytes);
+  let key;
   const ways = [
-    async () => (await load(path)).data.byteLength,
     async () => {
-      const reader = await openArray(path, { spillFolder: folder });
+      const { arrays, others } = await info(path);
+      key = (arrays.at(-1) ?? others.at(-1))?.key ?? undefined;
+      return 0;
+    },
+    async () => (await load(path, { key })).data.byteLength,
+    async () => {
+      const reader = await openArray(path, { key, spillFolder: folder });
       const size = elementCount(reader.shape) * itemSize(reader.dtype);
       await reader.read(0, new Uint8Array(size)).finally(() => reader.close());
       return size;
@@ -64,7 +74,12 @@ async function readEveryWay(bytes) {
   ];
   for (const way of ways) {
     const size = await way().catch((error) => {
-      if (!hasCode(error, 'BAD_FILE', 'UNSUPPORTED') || /too large for one typed array/.test(error.message))
+      // A name with a bracket or a dot in it cannot be part of a key, and damage can hide which array is meant.
+      const isOfKey = hasCode(error, 'INVALID_ARGUMENT') && (key === undefined || !/^[\w/]+$/.test(key));
+      if (
+        !(hasCode(error, 'BAD_FILE', 'UNSUPPORTED') || isOfKey) ||
+        /too large for one typed array/.test(error.message)
+      )
         throw error;
       return 0;
     });
@@ -78,6 +93,7 @@ const extensible = Buffer.from(
   Uint16Array.of(0xfffe, 2, 8000, 0, 0, 0, 6, 24, 22, 20, 3, 0, 1, 0, 0, 0, 0, 0, 0, 0).buffer,
 );
 const sizes = Buffer.from(BigUint64Array.of(120n, 24n, 4n).buffer);
+const nested = matFile(struct('rec', { n: numbers('', [1]), runs: cell('', [numbers('', [1, 2]), numbers('', [3])]) }));
 const samples = {
   '.npy': await saved('a.npy'),
   'stored .npz': await saved('a.npz'),
@@ -86,6 +102,10 @@ const samples = {
   'MATLAB 5': level5,
   'MATLAB 7': await saved('a.mat', { compress: true }),
   WAV: wav(pcm, { before: [chunk('LIST', Buffer.from('odd'))] }),
+  'mu-law WAV': wav(pcm, { codec: 7, bits: 8 }),
+  'WAV of 24 bits in 32': wav(pcm, { bits: 24, frameBytes: 8 }),
+  'structs and cells': nested,
+  CSV: Buffer.from('Title\r\n"t";v;note\r\n0;1,5;a\r\n\r\n1;-2e3;b\r\n2;7;c\r\nEnd'),
   RF64: chunk(
     'RF64',
     Buffer.concat([
@@ -97,23 +117,31 @@ const samples = {
   ),
 };
 
-function fuzz(name, sample, wrap = (bytes) => bytes) {
-  test(`mutants of ${name} load or are refused`, async () => {
+function fuzz(name, sample, { wrap = (bytes) => bytes, runs = numRuns, skip = false } = {}) {
+  test(`mutants of ${name} load or are refused`, { skip }, async () => {
     writeFileSync(join(folder, 'sound'), wrap(sample));
-    assert.ok((await load(join(folder, 'sound'))).data.length > 0);
+    assert.ok((await info(join(folder, 'sound'))).arrays.length > 0);
     const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
     const property = fc.asyncProperty(edits, (chosen) => readEveryWay(wrap(chosen.reduce(mutate, sample))));
-    await fc.assert(property, { seed: 1, numRuns, timeout: 30_000 });
+    await fc.assert(property, { seed: 1, numRuns: runs, timeout: 30_000 });
   });
 }
 
 for (const [name, sample] of Object.entries(samples)) fuzz(name, sample);
 
 // Damage under a valid checksum reaches the parser behind the decompression.
-fuzz('a variable inside MATLAB 7', level5.subarray(128), (matrix) => {
+function compressed(matrix) {
   const packed = deflateSync(matrix);
   return Buffer.concat([level5.subarray(0, 128), word(15), word(packed.length), packed]);
-});
+}
+fuzz('a variable inside MATLAB 7', level5.subarray(128), { wrap: compressed });
+fuzz('a struct inside MATLAB 7', nested.subarray(128), { wrap: compressed });
+
+const HDF5_SAMPLE = `
+with h5py.File('a.h5', 'w', libver='earliest') as file: file['g/x'] = np.arange(6.).reshape(2, 3)`;
+const hdf5 = withoutH5py || readFileSync(join(pythonWithH5py(HDF5_SAMPLE).folder, 'a.h5'));
+// Each reading starts the library anew.
+fuzz('HDF5', hdf5, { runs: Math.ceil(numRuns / 75), skip: withoutH5py });
 
 test('a damaged recording is verified and repaired, or refused', async () => {
   const [path, repaired] = [join(folder, 'take.mkv'), join(folder, 'repaired.mkv')];

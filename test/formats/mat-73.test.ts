@@ -6,7 +6,7 @@ import { describe, test } from 'node:test';
 import fc from 'fast-check';
 import { elementCount } from '#lib/core/shape.js';
 import { chunkBoxes, leadingBox, rangesOf } from '#lib/formats/hdf5/boxes.js';
-import { createArray, load, openArray } from '#lib/formats/index.js';
+import { createArray, info, load, openArray } from '#lib/formats/index.js';
 import { root, scratchFolder } from '../support/environment.js';
 import { assertAllRead, assertRefused, pythonWithH5py, withoutH5py } from './support.js';
 
@@ -47,6 +47,36 @@ with matfile('größe.mat') as file:
     await assertAllRead(cases);
   });
 
+  test('fields of structs, cells and struct arrays read by key, and a cell inside itself has an end', async () => {
+    const { folder, cases } = pythonWithH5py(`${MATLAB_FILES}
+def refer(file, a):
+    key = '#refs#/%d' % len(file['#refs#']); put(file, key, a)
+    return file[key].ref
+y, z, w = sample((3, 4), 'float32'), sample((2, 5), 'complex128'), sample((1, 3), 'int16')
+with matfile('a.mat') as file:
+    tag(file.create_group('rec'), 'struct'); put(file, 'rec/y', y, chunks=(2, 2), compression='gzip')
+    tag(file.create_dataset('rec/name', data=np.array([[97]], 'u2')), 'char')
+    tag(file.create_dataset('#refs#/a', data=np.zeros(2, 'u8')), 'canonical empty', MATLAB_empty=np.uint8(1))
+    tag(file.create_group('#refs#/s'), 'struct'); put(file, '#refs#/s/w', w)
+    cells = [[refer(file, y), refer(file, z)], [file['#refs#/a'].ref, file['#refs#/s'].ref]]
+    tag(file.create_dataset('runs', data=cells, dtype=h5py.ref_dtype), 'cell')
+    tag(file.create_group('many'), 'struct')
+    for field, arrays in ('p', [y, z]), ('q', [w, y]):
+        file.create_dataset('many/' + field, data=[[refer(file, a)] for a in arrays], dtype=h5py.ref_dtype)
+for key, a in ('rec.y', y), ('runs{2}', z), ('runs{1,2}', np.zeros((0, 0))), ('runs{4}.w', w), ('many(2).p', z):
+    expect('a.mat', a, key)
+with matfile('loop.mat') as file:
+    inner = file.create_dataset('#refs#/b', (1, 1), h5py.ref_dtype); tag(inner, 'cell'); inner[0, 0] = inner.ref
+    file['loop'] = inner`);
+    await assertAllRead(cases);
+    assert.deepEqual(
+      (await info(join(folder, 'a.mat'))).arrays.map(({ key }) => key).join(' '),
+      'many(1).p many(1).q many(2).p many(2).q rec.y runs{1} runs{2} runs{3} runs{4}.w',
+    );
+    const { others, complete } = await info(join(folder, 'loop.mat'));
+    assert.deepEqual([others.length, complete], [33, false]);
+  });
+
   test('other variables, false claims, data in other files and damage are refused, in silence', async () => {
     const { folder } = pythonWithH5py(`${MATLAB_FILES}
 open('other', 'wb').write(bytes(8))
@@ -63,7 +93,7 @@ open('sound.mat', 'wb').write(whole)
 whole[whole.index(chunk) + 5000] ^= 1
 open('a.mat', 'wb').write(whole)`);
     const read = (key) => load(join(folder, 'a.mat'), { key });
-    await assertRefused(read(), 'INVALID_ARGUMENT', /5 arrays: 'huge', 'outside', 'packed', 'record', 'thin'/);
+    await assertRefused(read(), 'INVALID_ARGUMENT', /4 arrays: 'huge', 'outside', 'packed', 'thin'/);
     await assertRefused(read('record'), 'UNSUPPORTED', /class 'struct'/);
     await assertRefused(read('thin'), 'UNSUPPORTED', /sparse/);
     await assertRefused(read('huge'), 'BAD_FILE', /claims 8.00 GB/);

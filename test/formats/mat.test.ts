@@ -47,7 +47,7 @@ from scipy.sparse import eye
 savemat('5.mat', dict(text='abc', record={'a': 1}, cell=np.array([1, 'a'], object), thin=eye(3).tocsc(), row=np.ones((1, 1, 4)), one=1.))
 savemat('4.mat', dict(text='abc', thin=eye(3).tocsc()), format='4')`);
     const path = join(folder, '5.mat');
-    await assertRefused(load(path), 'INVALID_ARGUMENT', /6 arrays: 'text', 'record', 'cell', 'thin', 'row', 'one'/);
+    await assertRefused(load(path), 'INVALID_ARGUMENT', /5 arrays: 'record.a', 'cell\{1\}', 'thin', 'row', 'one'/);
     await assertRefused(load(path, { key: 'record' }), 'UNSUPPORTED', /class 'struct'/);
     await assertRefused(load(path, { key: 'cell' }), 'UNSUPPORTED', /class 'cell'/);
     for (const name of ['4.mat', '5.mat']) {

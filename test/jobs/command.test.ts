@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fftFile, load, save } from 'pinlane';
 import { describeProgress } from '#lib/cli/progress.js';
+import { matFile, numbers, struct } from '../formats/mat-samples.js';
 import { MiB, randomArray, relativeError } from '../support/arrays.js';
 import { pinlane } from '../support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from '../support/driver-double.js';
@@ -144,4 +145,39 @@ test('a full disk is named, and leaves the earlier output', { skip: withoutMount
   });
   assert.equal(stderr, 'error: Cannot write out.npy: the disk is full. Free some space, or choose another disk.\n');
   assert.equal(stdout, '1\nout.npy\nearlier\n');
+});
+
+test('a pattern that no shell expanded gives its files, and a path that exists beats it', async () => {
+  const folder = scratchFolder();
+  const runs = join(folder, 'runs [a] (1)');
+  mkdirSync(runs);
+  for (const name of ['scan1.npy', 'scan[1].npy', 'b (2).npy', '.hidden.npy'])
+    await save(join(runs, name), Int8Array.of(1));
+  const inputsOf = (...args) =>
+    fft([...args, '-o', join(scratchFolder(), 'out')]).files.map(({ input }) => basename(input));
+  assert.deepEqual(inputsOf(join(runs, '*.npy')), ['b (2).npy', 'scan1.npy', 'scan[1].npy']);
+  assert.deepEqual(inputsOf(join(folder, 'r*', '? (2).npy')), ['b (2).npy']);
+  assert.equal(basename(fft([join(runs, 'scan[1].npy'), '-o', join(folder, 'one.npy')]).input), 'scan[1].npy');
+  assert.match(fft([join(runs, '*.mat'), '-o', folder], 1).stderr, /no such file as .*\*\.mat/);
+});
+
+test('fft reads a field, a table and radio samples, and writes sound', async () => {
+  const folder = scratchFolder();
+  const at = (name) => join(folder, name);
+  writeFileSync(at('rec.mat'), matFile(struct('rec', { y: numbers('', [1, 2]), fs: numbers('', [8]) })));
+  writeFileSync(at('scope.csv'), 't,v\n0,1\n0.5,2\n');
+  writeFileSync(at('radio.bin'), Int16Array.of(99, 1, 5, 2, 7));
+  await fftFile(at('rec.mat'), at('a.mat'), { device: 'cpu', key: 'rec.y' });
+  await fftFile(at('scope.csv'), at('b.npy'), { device: 'cpu' });
+  fft([at('radio.bin'), '--dtype', 'ci16', '--offset', '2', '--shape', '-1,2', '-o', at('c.npy')]);
+  await fftFile(at('b.npy'), at('d.wav'), { device: 'cpu', real: true, inverse: true, axis: 0, rate: 2 });
+  assert.deepEqual([...(await load(at('a.mat'), { key: 'rec_y' })).data], [3, 0, -1, 0]);
+  assert.deepEqual([...(await load(at('b.npy'))).data], [0.5, 0, 3, 0, -0.5, 0, -1, 0]);
+  assert.deepEqual([...(await load(at('c.npy'))).data], [3, 12, -1, -2]);
+  assert.deepEqual(await load(at('d.wav')), {
+    data: Float64Array.of(0, 1, 0.5, 2),
+    shape: [2, 2],
+    dtype: 'float64',
+    rate: 2,
+  });
 });

@@ -69,7 +69,7 @@ test('a file that appears before the first frame is kept', async () => {
   assert.match(stderr, /already exists/);
 });
 
-test('a take that is deleted, replaced or overwritten fails at its next write, or as it closes', async () => {
+test('a take that is deleted, replaced or overwritten fails as it goes on, or as it closes', async () => {
   const replace = (path) => (fs.writeFileSync(`${path}.new`, 'mine'), fs.renameSync(`${path}.new`, path));
   const overwrite = (path) => fs.writeFileSync(path, 'mine');
   for (const [harm, event] of [

@@ -4,13 +4,13 @@ import { bytesOf, createHostArray } from '../../core/host-array.js';
 import { elementCount, type Shape } from '../../core/shape.js';
 import { formatSize, MiB } from '../../core/size.js';
 import type { StoredValues } from '../array-file.js';
-import { decode, directValues } from '../encoding.js';
+import { decode, directValues, encodedSize } from '../encoding.js';
 import { badFile, unsupportedContent } from '../file-errors.js';
 import type { OpenFile } from '../open-file.js';
 import { MAX_DEFLATE_RATIO } from '../packed-bytes.js';
 import { chunkBoxes, leadingBox, rangesOf, type Box } from './boxes.js';
-import type { Hdf5File } from './hdf5-file.js';
-import type { Dataset } from './worker.js';
+import type { Dataset } from './entity.js';
+import type { Hdf5Input } from './open.js';
 
 const BOX_BYTES = 32 * MiB;
 const MAX_CHUNK_BYTES = 256 * MiB;
@@ -19,11 +19,15 @@ const WRITES_AT_ONCE = 64;
 type ReadBox = (box: Box) => Promise<Uint8Array>;
 
 function storedSize({ partType, isComplex }: Dataset): number {
-  return itemSize(partType) * (isComplex ? 2 : 1);
+  return encodedSize({ type: partType, bigEndian: false }) * (isComplex ? 2 : 1);
 }
 
 function checkClaims(file: OpenFile, name: string, dataset: Dataset): void {
-  const { shape, chunks } = dataset;
+  const { shape, chunks, missingFilter } = dataset;
+  if (missingFilter !== undefined) {
+    const remedy = 'Save it with gzip or no compression, or convert it with h5repack -f GZIP=1.';
+    throw unsupportedContent(file.name, `${show(name)} packed by the HDF5 filter ${missingFilter}`, remedy);
+  }
   const bytes = elementCount(shape) * storedSize(dataset);
   if (bytes > file.size * (chunks ? MAX_DEFLATE_RATIO : 1)) {
     const claim = `${show(name)} claims ${formatSize(bytes)}, more than a file of ${formatSize(file.size)} can hold`;
@@ -74,18 +78,12 @@ function chunkedValues(shape: Shape, chunks: Shape, size: number, readBox: ReadB
 }
 
 /** A dataset's values as `dtype`, which is complex exactly when the dataset is. */
-export function datasetValues(
-  file: OpenFile,
-  hdf5: Hdf5File,
-  name: string,
-  dataset: Dataset,
-  dtype: DType,
-): StoredValues {
+export function datasetValues({ file, hdf5 }: Hdf5Input, name: string, dataset: Dataset, dtype: DType): StoredValues {
   checkClaims(file, name, dataset);
   const { shape, chunks, partType } = dataset;
   const readBox: ReadBox = async (box) => {
     const stored = await hdf5.call('read', name, box, elementCount(box.lengths) * storedSize(dataset));
-    if (partType === partDType(dtype)) return stored;
+    if (partType === partDType(dtype) && dtype !== 'bool') return stored;
     const { data } = createHostArray(box.lengths, dtype);
     decode(stored, { type: partType, bigEndian: false }, partDType(dtype), data);
     return bytesOf(data);

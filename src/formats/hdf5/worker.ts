@@ -1,18 +1,11 @@
 // The HDF5 library, on a thread of its own: its calls block, its memory never shrinks, and a damaged file can stop it.
 import { parentPort } from 'node:worker_threads';
 import * as h5wasm from 'h5wasm/node';
-import { DTYPE_INFO, findDType, isComplex, partDType, type DType } from '../../core/dtype.js';
+import { DTYPE_INFO, isComplex, partDType, type DType } from '../../core/dtype.js';
 import { toError } from '../../core/errors.js';
 import type { Shape } from '../../core/shape.js';
 import type { Box } from './boxes.js';
-
-/** A dataset of real numbers, or of pairs named `real` and `imag`. */
-export interface Dataset {
-  readonly shape: Shape;
-  readonly chunks: Shape | null;
-  readonly partType: DType;
-  readonly isComplex: boolean;
-}
+import { describeDataset, type Entity } from './entity.js';
 
 export interface NewDataset {
   readonly name: string;
@@ -35,7 +28,6 @@ interface FileSystem {
   ErrnoError: new (errno: number) => Error;
 }
 
-const [INTEGER, FLOAT] = [0, 1];
 const NO_SUCH_FILE = 44;
 const MAX_ATTRIBUTE_BYTES = 256;
 
@@ -43,6 +35,8 @@ const library = await h5wasm.ready;
 const fileSystem = library.FS as unknown as FileSystem;
 let allowedPath: string | undefined;
 let file: h5wasm.File;
+/** The library searches the whole file for each reference's name, which would make a listing quadratic. */
+let pathsByAddress: Map<string, string> | undefined;
 /** What the library has printed. It reports many failures in no other way. */
 let diagnostics = '';
 
@@ -58,23 +52,6 @@ fileSystem.write = (stream, heap, offset, length, ...rest) => {
   return length;
 };
 
-function realType({ type, size, signed }: h5wasm.Metadata): DType | undefined {
-  if (type === FLOAT) return findDType('float', size);
-  return type === INTEGER ? findDType(signed ? 'int' : 'uint', size) : undefined;
-}
-
-function describeDataset({ metadata }: h5wasm.Dataset): Dataset | undefined {
-  const { shape, chunks, size, compound_type: compound } = metadata;
-  const [real, imag] = compound?.members ?? [];
-  const partType = realType(real ?? metadata);
-  if (!partType || !shape || metadata.virtual_sources) return undefined;
-  if (!compound) return { shape, chunks, partType, isComplex: false };
-  const isPair = real?.name === 'real' && imag?.name === 'imag' && realType(imag) === partType;
-  return isPair && imag.offset === real.size && size === 2 * real.size
-    ? { shape, chunks, partType, isComplex: true }
-    : undefined;
-}
-
 function typeOf(dtype: DType): Parameters<typeof h5wasm.dtype_to_metadata>[0] {
   if (isComplex(dtype)) return ['real', 'imag'].map((name): [string, h5wasm.Dtype] => [name, typeOf(partDType(dtype))]);
   const { kind, bytes } = DTYPE_INFO[dtype];
@@ -82,16 +59,20 @@ function typeOf(dtype: DType): Parameters<typeof h5wasm.dtype_to_metadata>[0] {
 }
 
 /** Moves a box between a dataset and the library's memory. The high-level calls would make an object of each pair. */
-function transfer(direction: 'get' | 'set', name: string, { start, lengths }: Box, bytes: Uint8Array): void {
+function transfer(direction: 'get' | 'set', path: string, { start, lengths }: Box, bytes: Uint8Array): void {
   const address = library._malloc(bytes.length);
   if (address === 0) throw new Error('out of memory');
   library.HEAPU8.set(bytes, address);
   const box = [lengths.map(BigInt), start.map(BigInt), start.map(() => 1n)] as const;
   const [count, offset, steps] = lengths.length === 0 ? [null, null, null] : box;
-  const status = library[`${direction}_dataset_data`](file.file_id, `/${name}`, count, offset, steps, BigInt(address));
+  const status = library[`${direction}_dataset_data`](file.file_id, path, count, offset, steps, BigInt(address));
   bytes.set(library.HEAPU8.subarray(address, address + bytes.length));
   library._free(address);
   if (status < 0) throw new Error('a transfer failed');
+}
+
+function addressOf(path: string): string {
+  return Buffer.from(library.create_object_reference(file.file_id, path)).toString('hex');
 }
 
 const operations = {
@@ -101,23 +82,47 @@ const operations = {
     return file.keys();
   },
 
-  /** Those of the `wanted` attributes that an object has, as text, and its numbers if it has any. */
-  describe(name: string, wanted: string[]): { attributes: Record<string, string>; dataset?: Dataset } {
-    const found = file.get(name);
-    if (!(found instanceof h5wasm.Dataset || found instanceof h5wasm.Group)) return { attributes: {} };
+  /** What lies at `path`, with those of the `wanted` attributes that it has. */
+  describe(path: string, wanted: string[]): Entity {
+    const found = file.get(path);
+    // The library complains of a link that leads nowhere, which harms nothing else in the file.
+    if (diagnostics !== '' && file.get_link(path)) {
+      diagnostics = '';
+      return { attributes: {}, other: { kind: 'a broken link', isNumeric: false } };
+    }
+    if (found instanceof h5wasm.ExternalLink) {
+      return { attributes: {}, other: { kind: `a link into the file ${found.filename}`, isNumeric: true } };
+    }
+    if (!(found instanceof h5wasm.Dataset || found instanceof h5wasm.Group)) {
+      return { attributes: {}, other: { kind: 'a named type', isNumeric: false } };
+    }
+    const all = wanted.length > 0 ? found.attrs : {};
     const attributes: Record<string, string> = {};
     for (const key of wanted) {
-      const attribute = found.attrs[key];
+      const attribute = all[key];
       if (!attribute || attribute.metadata.size * attribute.metadata.total_size > MAX_ATTRIBUTE_BYTES) continue;
       attributes[key] = JSON.stringify(attribute.json_value).replace(/["[\]]/g, '');
     }
-    return { attributes, dataset: found instanceof h5wasm.Dataset ? describeDataset(found) : undefined };
+    if (found instanceof h5wasm.Group) return { attributes, members: found.keys(), address: addressOf(path) };
+    return { attributes, ...describeDataset(found.metadata, found.filters) };
+  },
+
+  /** The path that the one reference in `box` leads to, which is in `group`. */
+  follow(path: string, box: Box, group: string): string {
+    const { ref_type: type, size, shape } = library.get_dataset_metadata(file.file_id, path);
+    if (type !== 'object' || shape?.length !== box.start.length) throw new Error('a list of references is not one');
+    pathsByAddress ??= new Map(
+      library.get_names(file.file_id, group, false).map((name) => [addressOf(`${group}/${name}`), `${group}/${name}`]),
+    );
+    const target = pathsByAddress.get(Buffer.from(operations.read(path, box, size)).toString('hex'));
+    if (target === undefined) throw new Error('a reference leads nowhere');
+    return target;
   },
 
   /** A box's stored numbers, little-endian. */
-  read(name: string, box: Box, byteLength: number): Uint8Array {
+  read(path: string, box: Box, byteLength: number): Uint8Array {
     const bytes = new Uint8Array(byteLength);
-    transfer('get', name, box, bytes);
+    transfer('get', path, box, bytes);
     return bytes;
   },
 
@@ -134,7 +139,7 @@ const operations = {
     for (const [key, value] of Object.entries(attributes)) {
       dataset.create_attribute(key, value, [], typeof value === 'string' ? `A${value.length}` : '<i');
     }
-    transfer('set', name, { start: shape.map(() => 0), lengths: shape.map(() => 1) }, firstElement);
+    transfer('set', `/${name}`, { start: shape.map(() => 0), lengths: shape.map(() => 1) }, firstElement);
     file.close();
   },
 };

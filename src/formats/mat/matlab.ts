@@ -5,7 +5,9 @@ import { show } from '../../core/arguments.js';
 import type { Shape } from '../../core/shape.js';
 import type { ArrayInfo } from '../array-file.js';
 import { uintAt } from '../byte-source.js';
-import { unsupportedContent } from '../file-errors.js';
+import { complexDType } from '../encoding.js';
+import { NotNumeric, unsupportedContent } from '../file-errors.js';
+import { firstLongAxis } from '../header-checks.js';
 
 export const HEADER_BYTES = 128;
 /** The version field of MATLAB 5 to 7, and that of 7.3. */
@@ -54,15 +56,16 @@ export function classDType(name: string, key: string, className: string): DType 
   throw notNumeric(name, key, className);
 }
 
-export function notNumeric(name: string, key: string, className: string): PinlaneError {
-  const content = `${show(key)} of class ${show(className)}, which is not numeric`;
-  return unsupportedContent(name, content, 'Save the numbers in it as a variable of their own.');
+export function notNumeric(
+  name: string,
+  key: string,
+  className: string,
+  remedy = 'Save the numbers in it as a variable of their own.',
+): PinlaneError {
+  return new NotNumeric(name, className, `${show(key)} of class ${show(className)}, which is not numeric`, remedy);
 }
 
-/** There are no complex integers among the dtypes, so those become complex128, as they would in an FFT. */
 export function describeVariable(key: string, shape: Shape, partType: DType, isComplex: boolean): ArrayInfo {
-  const complexType = partType === 'float32' ? 'complex64' : 'complex128';
-  const firstNotOne = shape.findIndex((length) => length !== 1);
-  const defaultAxis = Math.max(0, firstNotOne);
-  return { shape, dtype: isComplex ? complexType : partType, order: 'F', format: 'mat', defaultAxis, key };
+  const dtype = isComplex ? complexDType(partType) : partType;
+  return { shape, dtype, order: 'F', format: 'mat', defaultAxis: firstLongAxis(shape), key };
 }

@@ -1,13 +1,14 @@
 // MATLAB 4: matrices one after another, each behind five integers and a name. There is no magic number.
 import { elementCount } from '../../core/shape.js';
-import type { InputFormat } from '../array-file.js';
+import type { InputFormat, StoredArray } from '../array-file.js';
 import { checkHolds, readBytes, uintAt } from '../byte-source.js';
 import { directValues, encodedSize, runReader, type Encoding, type Run } from '../encoding.js';
 import { damaged } from '../file-errors.js';
-import { checkStoredShape, chooseByKey } from '../header-checks.js';
+import { checkStoredShape } from '../header-checks.js';
 import type { OpenFile } from '../open-file.js';
 import { classDType, describeVariable, HEADER_BYTES } from './matlab.js';
 import { splitReader } from './split-complex.js';
+import { matCatalogue, type Value } from './variables.js';
 
 const STORED_TYPES = ['float64', 'float32', 'int32', 'int16', 'uint16', 'uint8'] as const;
 const CLASSES = ['double', 'char', 'sparse'];
@@ -52,16 +53,22 @@ async function listMatrices(file: OpenFile): Promise<Matrix[]> {
   return matrices;
 }
 
+function openMatrix(file: OpenFile, matrix: Matrix): StoredArray {
+  const { key, shape, isComplex, encoding, offset } = matrix;
+  const partType = classDType(file.name, key, matrix.className);
+  const info = describeVariable(key, checkStoredShape(file.name, shape), partType, isComplex);
+  const imaginary = (): Promise<Run> => Promise.resolve({ offset: offset + matrix.partBytes, encoding });
+  const reader = isComplex ? splitReader(file, matrix, imaginary, info.dtype) : runReader(file, matrix, info.dtype);
+  return { info, values: directValues(reader) };
+}
+
 export const mat4Input: InputFormat = {
+  name: 'mat',
   title: '.mat',
-  recognizes: (head) => parseMatrix(head, 0) !== undefined,
-  async open(file, wanted) {
-    const matrix = chooseByKey(file.name, await listMatrices(file), wanted);
-    const { key, shape, isComplex, encoding, offset } = matrix;
-    const partType = classDType(file.name, key, matrix.className);
-    const info = describeVariable(key, checkStoredShape(file.name, shape), partType, isComplex);
-    const imaginary = (): Promise<Run> => Promise.resolve({ offset: offset + matrix.partBytes, encoding });
-    const reader = isComplex ? splitReader(file, matrix, imaginary, info.dtype) : runReader(file, matrix, info.dtype);
-    return { info, values: directValues(reader) };
+  recognizes: (head) => parseMatrix(head.subarray(0, HEADER_BYTES), 0) !== undefined,
+  async open(file) {
+    const valueOf = (matrix: Matrix): Value => ({ ...matrix, open: () => openMatrix(file, matrix) });
+    const matrices = await listMatrices(file);
+    return matCatalogue(file.name, new Map(matrices.map((matrix) => [matrix.key, () => valueOf(matrix)])));
   },
 };

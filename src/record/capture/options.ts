@@ -1,5 +1,6 @@
 import type { StdioOptions } from 'node:child_process';
 import { checkBoolean, checkInteger, checkOptions, show } from '../../core/arguments.js';
+import { checkCallback, checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { parseSize, type Size } from '../../core/size.js';
 import type { Device } from '../../device/device.js';
@@ -60,6 +61,8 @@ export function checkCaptureOptions(options: RecordProgramOptions): CaptureSetti
   const limits = ['frames', 'duration', 'timeout', 'signal'] as const;
   const others = ['audio', 'flip', 'buffer', 'onStatus', 'cwd', 'env', 'stdio'] as const;
   checkOptions('recordProgram', options, ['device', 'fps', 'everyFrame', ...limits, ...others]);
+  checkSignal(options.signal);
+  checkCallback('onStatus', options.onStatus);
   const { everyFrame = false, flip = false } = options;
   const frames = options.frames === undefined ? Infinity : checkInteger('frames', options.frames, 1);
   const duration = checkSeconds('duration', options.duration ?? Infinity);

@@ -1,5 +1,6 @@
 import { memoryImporter } from '../../backend/cuda/ipc.js';
 import { Mailbox } from '../../backend/mailbox.js';
+import { checkArgumentCount } from '../../core/arguments.js';
 import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
 import { engineOf, open, type Device } from '../../device/device.js';
@@ -120,6 +121,8 @@ export async function recordProgram(
   command: readonly string[],
   options: RecordProgramOptions = {},
 ): Promise<ProgramRecording> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
+  checkArgumentCount('recordProgram', arguments, 3);
   const words = checkCommand(command);
   const settings = checkCaptureOptions(options);
   await using claimed = await claimTake(output, {
