@@ -69,15 +69,8 @@ export interface OutputPathOptions {
   force?: boolean;
 }
 
-export function alreadyExists(output: string): PinlaneError {
-  return invalidArgument(`${output} already exists. Choose another name, or replace it with --force.`);
-}
-
-/** Refuses a file that a command could not, or should not, write. It changes nothing on disk. */
-export async function checkReplaceable(
-  output: string,
-  { inputs = [], force }: OutputPathOptions,
-): Promise<OutputTarget> {
+/** Through links of either kind too. */
+export async function checkIsNoInput(output: string, inputs: readonly string[]): Promise<void> {
   const existing = await statsOf(checkPath(output));
   for (const input of existing ? inputs : []) {
     const stats = await statsOf(input);
@@ -85,7 +78,4 @@ export async function checkReplaceable(
       throw invalidArgument(`The output ${output} is the same file as the input ${input}. Choose another name.`);
     }
   }
-  const target = await findOutputTarget(output);
-  if (existing && !force) throw alreadyExists(output);
-  return target;
 }

@@ -1,15 +1,19 @@
 // The one way to an output file: its name is claimed before the work, and nothing there is replaced unless asked.
 import { link, open, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { PinlaneError, toError } from '../core/errors.js';
+import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { claimPath } from './claim.js';
 import { systemCode, withIo } from './file-errors.js';
 import { removeHidden, sweepLeftovers } from './leftovers.js';
 import { OpenFile } from './open-file.js';
-import { alreadyExists, checkReplaceable, findOutputTarget, isTaken, withSuffix } from './output-path.js';
+import { checkIsNoInput, findOutputTarget, isTaken, withSuffix } from './output-path.js';
 import type { OutputPathOptions, OutputTarget } from './output-path.js';
 import { createTemporary, discardTemporary } from './temporary-file.js';
+
+function alreadyExists(name: string): PinlaneError {
+  return invalidArgument(`${name} already exists. Choose another name, or replace it with --force.`);
+}
 
 /** A rename that replaces nothing. False when the name is taken. */
 async function renameIfFree(from: string, to: string): Promise<boolean> {
@@ -40,8 +44,9 @@ export class Output implements AsyncDisposable {
   ) {}
 
   /** Refuses a name that cannot or should not be written, or that a running job has. It is held until disposed. */
-  static async claim(name: string, { inputs, force = false }: OutputPathOptions = {}): Promise<Output> {
-    const target = await checkReplaceable(name, { inputs, force: true });
+  static async claim(name: string, { inputs = [], force = false }: OutputPathOptions = {}): Promise<Output> {
+    await checkIsNoInput(name, inputs);
+    const target = await findOutputTarget(name);
     const output = new Output(name, target, force, await withIo('write', name, () => claimPath(target.path, name)));
     await sweepLeftovers(output.folder);
     if (force || !(await isTaken(target.path))) return output;
