@@ -83,11 +83,13 @@ status end_allocation(struct request *request, status result, struct table *tabl
   ref site = request->call->record.site;
   acquire(&ledger_lock);
   card->promised -= request->promised;
+  bool new_owner = false;
   if (result == SUCCESS) {
     // One that was freed in a way that no hook sees, as by a graph.
     struct block *stale = table_take(table, key);
     if (stale) close_block(stale, true);
     block.owner = find_owner(card, request->memory, site, request->maker);
+    if (block.owner && !block.owner->has_allocated) new_owner = block.owner->has_allocated = true;
     struct block *opened = open_block(block);
     if (opened && !table_put(table, key, opened)) close_block(opened, true);
   } else if (result == OUT_OF_MEMORY && request->memory == DEVICE) {
@@ -95,6 +97,7 @@ status end_allocation(struct request *request, status result, struct table *tabl
   }
   release(&ledger_lock);
   end_change(card, request->memory == DEVICE && !block.pool ? block.cost : 0);
+  if (new_owner && card->welcomed && !ending) be_first_at_exit();
   if (request->maker.framework) wake_sampler();
   return result;
 }

@@ -69,13 +69,16 @@ void keep_end(void) {
 static void at_exit(void *unused) {
   (void)unused;
   // A signal's handler may exit from within a hook, which may hold a lock.
-  if (forked || inside) return;
+  if (forked || inside || header->ended) return;
   inside = true;
   keep_end();
   finish_cupti();
   header->ended = now();
   inside = false;
 }
+
+// Handlers run last to first.
+void be_first_at_exit(void) { call_at_exit(at_exit); }
 
 void welcome(struct card *card, struct presence *before) {
   static _Atomic unsigned cards_welcomed;
@@ -85,6 +88,5 @@ void welcome(struct card *card, struct presence *before) {
   take_reading(card, CONTEXT, ALWAYS);
   if (cards_welcomed++) return;
   if (settings.tracing) start_cupti(card);
-  // Handlers run last to first, and ours needs the driver, NVML and CUPTI, which have registered theirs by now.
-  call_at_exit(at_exit);
+  be_first_at_exit();
 }

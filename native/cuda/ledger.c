@@ -97,6 +97,9 @@ void publish(struct card *card, bool sampled) {
   if (changed) at[NOW] = ledger;
   if (changed && settings.tracing) log_sample(card, ledger);
 
+  // What a framework has just taken counts as live only until it says more.
+  bool pooled = card->frameworks[PYTORCH].bytes || card->frameworks[CUPY].bytes || card->frameworks[JAX].bytes;
+  if (sampled || !pooled) card->entry->most_live = MAX(card->entry->most_live, ledger.lines[LIVE]);
   bool fuller = ledger.lines[LIVE] > at[PEAK].lines[LIVE], first_sample = sampled && !card->peak_sampled;
   if (held > card->most_held || (held + PEAK_TOLERANCE >= card->most_held && (fuller || first_sample))) {
     card->most_held = MAX(card->most_held, held);

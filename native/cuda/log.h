@@ -33,7 +33,7 @@ struct card_entry {
   char bus_id[16];
   char name[64];
   int64_t total, figure, driver_pid;
-  /** The most that a framework has had in use, and the plans in its cache, where it tells us. */
+  /** The most that has been in use, and the plans in a framework's cache, where it tells us. */
   int64_t most_live, cached_plans;
   int64_t failures, failed_bytes, failed_site, refuser;
   struct ledger at[MOMENTS];

@@ -225,7 +225,9 @@ void review_graph_memory(struct card *card) {
   static struct block *kept[MOST_CARDS];
   int64_t bytes;
   if (!graphs_allocate || !card || driver.cuDeviceGetGraphMemAttribute(card->ordinal, GRAPHS_RESERVED, &bytes) != SUCCESS) return;
+  struct maker maker;
   ref site = python_site(false);
+  if (!site) site = native_site(0, false, &maker);
   HOLD(&ledger_lock);
   struct block **block = &kept[card->ordinal];
   if (bytes == (*block ? (*block)->cost : 0)) return;

@@ -31,7 +31,7 @@ static int (*is_initialized)(void);
 static void *code_type;
 static _Atomic int minor = NONE;
 static _Atomic bool readable;
-/** Threads that run no Python, such as PyTorch's for `backward`, work for the last that did. */
+/** Threads that run none of the user's Python, such as PyTorch's for `backward`, work for the last that did. */
 static void *_Atomic last_state;
 
 static bool find_layout(int version) {
@@ -121,7 +121,8 @@ static int lines_on(const char *table, int64_t unit, bool own) {
   return lines;
 }
 
-enum closeness { MACHINERY = 1, OTHER_PACKAGE, USERS };
+/** A thread that Python itself started has a frame of `threading`, and works for no other. */
+enum closeness { MACHINERY = 1, THREADING, OTHER_PACKAGE, USERS };
 
 static enum closeness closeness_of(const char *file) {
   static const char *const FRAMEWORK_FOLDERS[] = {"torch/", "cupy/", "cupyx/", "jax/", "jaxlib/", "numpy/", "numba", "triton/"};
@@ -130,6 +131,7 @@ static enum closeness closeness_of(const char *file) {
     if (strncmp(package + strlen("-packages/"), FRAMEWORK_FOLDERS[index], strlen(FRAMEWORK_FOLDERS[index])) == 0) return MACHINERY;
   }
   if (package || strcmp(file, "<string>") == 0 || strcmp(file, "<stdin>") == 0) return OTHER_PACKAGE;
+  if (strstr(file, "/threading.py")) return THREADING;
   bool generated = *file == '<' || strstr(file, "/torchinductor_");
   return generated || !*file || strstr(file, "/lib/python3") || strstr(file, "/lib64/python3") ? MACHINERY : USERS;
 }
@@ -159,11 +161,11 @@ static void resolve(struct place *place, bool own) {
 }
 
 /** The innermost of the frames that are closest to the user. */
-static ref walk(const char *state, bool own) {
+static struct place walk(const char *state, bool own) {
   const char *next = NULL;
-  if (!peek(&next, state + layout.current_frame, sizeof next, own)) return 0;
-  if (layout.in_c_frame != NONE && (!next || !peek(&next, next + layout.in_c_frame, sizeof next, own))) return 0;
   struct place best = {0};
+  if (!peek(&next, state + layout.current_frame, sizeof next, own)) return best;
+  if (layout.in_c_frame != NONE && (!next || !peek(&next, next + layout.in_c_frame, sizeof next, own))) return best;
   _Alignas(8) char frame[FRAME_BYTES], code[CODE_BYTES];
   size_t frame_bytes = MAX(layout.instruction, MAX(layout.previous, layout.code)) + 8;
   for (int depth = 0; depth < MOST_FRAMES && best.closeness != USERS && peek(frame, next, frame_bytes, own); depth++) {
@@ -174,9 +176,11 @@ static ref walk(const char *state, bool own) {
     int64_t unit = minor == 10 ? FIELD(int, frame, layout.instruction) : (FIELD(char *, frame, layout.instruction) - object - layout.instructions) / 2;
     struct place place = {.key = {object, FIELD(char *, code, layout.file), FIELD(char *, code, layout.table), FIELD(int, code, layout.first_line), unit}};
     resolve(&place, own);
+    // The library's line says more than that of `threading`.
+    if (place.closeness == THREADING && best.site) place.site = best.site;
     if (place.closeness > best.closeness) best = place;
   }
-  return best.site;
+  return best;
 }
 
 ref python_site(bool hurried) {
@@ -184,11 +188,12 @@ ref python_site(bool hurried) {
   static THREAD_LOCAL ref borrowed;
   if (!readable || !is_initialized()) return 0;
   void *state = state_of_this_thread();
-  ref site = state ? walk(state, true) : 0;
-  if (site && last_state != state) last_state = state;
-  if (site || !last_state) return site;
-  if (hurried && now() - borrowed_at < 200 * MICROSECOND) return borrowed;
-  borrowed = walk(last_state, false);
-  borrowed_at = now();
-  return borrowed;
+  struct place own = state ? walk(state, true) : (struct place){0};
+  if (own.closeness > THREADING && last_state != state) last_state = state;
+  if (own.closeness > MACHINERY || !last_state) return own.site;
+  if (!hurried || now() - borrowed_at >= 200 * MICROSECOND) {
+    borrowed = walk(last_state, false).site;
+    borrowed_at = now();
+  }
+  return borrowed ? borrowed : own.site;
 }

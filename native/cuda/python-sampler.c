@@ -3,6 +3,7 @@
 #include "watch.h"
 
 #define PYTHON_CALLS(X)                                   \
+  X(int, PyGILState_Check, void)                          \
   X(int, PyGILState_Ensure, void)                         \
   X(void *, PyEval_SaveThread, void)                      \
   X(void, PyEval_RestoreThread, void *)                   \
@@ -26,7 +27,7 @@ static struct {
 enum { LONGEST_SOURCE = 16 * KiB, FILE_INPUT = 257, TAKES_A_TUPLE = 1 };
 
 static _Atomic unsigned changes, stage;
-enum { STARTING, SAMPLING, LAST_SAMPLE, OVER };
+enum { STARTING, AT_THE_GIL, SAMPLING, LAST_SAMPLE, OVER };
 /** As they were when the sample began. One that an allocation has overtaken is dropped. */
 static int64_t pooled[MOST_CARDS][FRAMEWORKS];
 
@@ -51,6 +52,7 @@ static void *wait_for_change(void *self, void *arguments) {
   static unsigned seen;
   static bool was_last;
   unsigned cards_of[FRAMEWORKS] = {0};
+  if (stage == AT_THE_GIL) set_stage(SAMPLING);
   void *state = python.PyEval_SaveThread();
   // The interpreter may be gone after the last sample, so this thread never returns to it.
   if (was_last) for (set_stage(OVER);;) await_change(&stage, OVER, 0);
@@ -83,7 +85,7 @@ static void *tell(void *self, void *arguments) {
     pool->cached = MIN(MAX(cached, 0), pool->bytes);
     pool->releasable = MIN(releasable, pool->cached);
     pool->plans = MIN(plans, pool->bytes - pool->cached);
-    card->entry->most_live = MAX(card->entry->most_live, MAX(most_live, pool->bytes - pool->cached));
+    card->entry->most_live = MAX(card->entry->most_live, most_live);
     if (framework == CUPY) card->entry->cached_plans = plan_count;
     publish(card, true);
   }
@@ -130,8 +132,8 @@ static void *finish(void *self, void *arguments) {
   int out_of_memory;
   if (!python.PyArg_ParseTuple(arguments, "p", &out_of_memory)) return NULL;
   if (forked) return python.Py_BuildValue("");
+  if (stage < LAST_SAMPLE) set_stage(LAST_SAMPLE);
   void *state = python.PyEval_SaveThread();
-  if (stage == SAMPLING) set_stage(LAST_SAMPLE);
   changes++;
   wake(&changes, 1);
   await_stage_after(LAST_SAMPLE, 5 * (int64_t)SECOND);
@@ -157,7 +159,7 @@ static void *sample(void *unused) {
   static char source[LONGEST_SOURCE];
   read_file(settings.sampler, source, sizeof source);
   inside = true;
-  set_stage(SAMPLING);
+  set_stage(AT_THE_GIL);
   python.PyGILState_Ensure();
   void *names = python.Py_BuildValue("{sisOss}", "TRACING", settings.tracing, "__builtins__", python.PyEval_GetBuiltins(), "__name__", "pinlane");
   for (size_t index = 0; names && index < COUNT(FUNCTIONS); index++) {
@@ -179,6 +181,6 @@ void start_sampler(void) {
   for (size_t index = 0; index < COUNT(SYMBOLS); index++) {
     if (!(((void **)&python)[index] = find_symbol(NULL, SYMBOLS[index]))) return;
   }
-  // The thread must have reached the interpreter before that can end.
-  if (settings.sampler && start_thread(sample)) await_stage_after(STARTING, SECOND);
+  // The script must be in before the interpreter can end. A caller that has the GIL gives it up when it returns there.
+  if (settings.sampler && start_thread(sample)) await_stage_after(python.PyGILState_Check() ? STARTING : AT_THE_GIL, SECOND);
 }

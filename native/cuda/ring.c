@@ -4,8 +4,11 @@
 
 enum { SLABS = 16, SLAB_BYTES = HUGE_PAGE, MOST_RINGS = 2 * MOST_CARDS };
 enum { PIECE_BYTES = 512 * KiB, FEWEST_STEPS = 16, LEAST_STEP = 512 * KiB };
-/** In a shorter upload the card reads a slab while it is still in the core that filled it, at half the speed. */
-enum { CACHES_PAY_FROM = 128 * MiB };
+/**
+ * In a shorter upload the card would read a slab from the core that filled it, at half the speed, and a longer download
+ * fits no cache. Both write past the caches.
+ */
+enum { LONG_COPY = 128 * MiB };
 
 struct ring {
   void *_Atomic context;
@@ -62,6 +65,7 @@ struct passage {
   struct ring *ring;
   struct copy copy;
   size_t step_bytes, piece_bytes, lead;
+  bool past_caches;
 };
 
 struct step {
@@ -91,8 +95,7 @@ static status begin_step(const struct passage *passage, enum side side, size_t i
     char *host = copy.host + step.offset + done, *pinned = step.pinned + done;
     size_t bytes = MIN(passage->piece_bytes, step.bytes - done);
     _Atomic int *left = &passage->ring->pieces[step.slab];
-    if (copy.upload) post_copy(pinned, host, bytes, copy.bytes < CACHES_PAY_FROM, left);
-    else post_copy(host, pinned, bytes, false, left);
+    post_copy(copy.upload ? pinned : host, copy.upload ? host : pinned, bytes, passage->past_caches, left);
   }
   return SUCCESS;
 }
@@ -108,6 +111,7 @@ bool copy_through(struct ring *ring, struct copy copy, bool fresh) {
   // Threads that shared a new huge page would each clear one.
   while (!fresh && passage.step_bytes > (size_t)LEAST_STEP && copy.bytes < FEWEST_STEPS * passage.step_bytes) passage.step_bytes /= 2;
   passage.piece_bytes = fresh ? SLAB_BYTES : MIN((size_t)PIECE_BYTES, passage.step_bytes / 2);
+  passage.past_caches = copy.upload ? copy.bytes < LONG_COPY : copy.bytes >= LONG_COPY && !fresh;
   passage.lead = (uintptr_t)copy.host % passage.step_bytes;
   size_t steps = copy.bytes ? (passage.lead + copy.bytes - 1) / passage.step_bytes + 1 : 0;
   enum side first = copy.upload ? BY_THREADS : BY_CARD, second = copy.upload ? BY_CARD : BY_THREADS;

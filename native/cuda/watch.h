@@ -104,6 +104,7 @@ struct owner {
   enum framework framework;
   /** For pools.c: who has this owner's blocks once they are freed, and still reserved. */
   struct owner *when_idle;
+  bool has_allocated;
   struct owner *next;
 };
 extern struct lock ledger_lock;
@@ -143,6 +144,8 @@ struct card *current_card(void);
 /** For a card that has its first context. */
 void welcome(struct card *card, struct presence *before);
 void keep_end(void);
+/** Ahead of the driver and of each library, which free what they hold in handlers of their own. */
+void be_first_at_exit(void);
 
 // hooks.c
 struct hook {

@@ -121,6 +121,7 @@ static CUresult copy_and_wait(struct side to, struct side from, size_t bytes, CU
 BLOCKING_COPY(cuMemcpy, CUdeviceptr, CUdeviceptr, anywhere, anywhere, NULL)
 BLOCKING_COPY(cuMemcpyHtoD_v2, CUdeviceptr, const void *, on_device, on_host, NULL)
 BLOCKING_COPY(cuMemcpyDtoH_v2, void *, CUdeviceptr, on_host, on_device, NULL)
+BLOCKING_COPY(cuMemcpy_ptds, CUdeviceptr, CUdeviceptr, anywhere, anywhere, CU_STREAM_PER_THREAD)
 BLOCKING_COPY(cuMemcpyHtoD_v2_ptds, CUdeviceptr, const void *, on_device, on_host, CU_STREAM_PER_THREAD)
 BLOCKING_COPY(cuMemcpyDtoH_v2_ptds, void *, CUdeviceptr, on_host, on_device, CU_STREAM_PER_THREAD)
 
@@ -164,3 +165,11 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
   enqueue(stream, fill);
   return CUDA_SUCCESS;
 }
+
+#define PER_THREAD_TWIN(name, To, From)                                          \
+  CONTROL CUresult name##_ptsz(To to, From from, size_t bytes, CUstream stream) { \
+    return name(to, from, bytes, stream ?: CU_STREAM_PER_THREAD);                \
+  }
+PER_THREAD_TWIN(cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *)
+PER_THREAD_TWIN(cuMemcpyDtoHAsync_v2, void *, CUdeviceptr)
+PER_THREAD_TWIN(cuMemsetD8Async, CUdeviceptr, unsigned char)

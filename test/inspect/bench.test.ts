@@ -23,6 +23,11 @@ test('with no time it says that there is not enough data', async () => {
   assert.deepEqual([allocations, questions[0].answer], [0, 'Not enough data in every case.']);
 });
 
+test('it says how long a run would settle what this one could not', () => {
+  const { stdout } = pinlane(['bench', '--device', 'cpu', '--time', '0.001']);
+  assert.match(stdout, /--time \d+ should settle the cases that have not enough data/);
+});
+
 test('bad limits and sizes are wrong usage', () => {
   for (const flags of [
     ['--time', 'soon'],

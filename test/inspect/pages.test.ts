@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { bench } from 'pinlane';
-import { scratchFolder } from '../support/environment.js';
+import { gunzipSync } from 'node:zlib';
+import { bench, reportLogs } from 'pinlane';
+import { root, scratchFolder } from '../support/environment.js';
 import { profileOf, runJson, scriptWith } from './support.js';
 
 const executablePath = (process.env.PATH ?? '')
@@ -78,6 +79,8 @@ describe('report pages', { skip: !executablePath && 'needs chromium' }, () => {
       }
       assert.ok(tip.includes(name) && tip.includes('on the device'), tip);
       assert.equal(await page.locator('img').count(), 0);
+      await page.mouse.move(0, 0);
+      assert.doesNotMatch(await page.locator('#memory .u-legend').innerText(), /\bat\b/);
 
       const memoryChart = () => page.locator('#memory canvas').evaluate((canvas) => canvas.toDataURL());
       const whole = await memoryChart();
@@ -91,12 +94,33 @@ describe('report pages', { skip: !executablePath && 'needs chromium' }, () => {
     });
   });
 
+  test("another program's page has its ledger, lines and speeds, fits its width, and keeps names as text", async () => {
+    const folder = scratchFolder();
+    const log = gunzipSync(readFileSync(join(root, 'test/program/version-1.pinlane.gz'))).toString('latin1');
+    const name = '"><img src=x>$';
+    writeFileSync(join(folder, 'one.pinlane'), log.replaceAll('pytorch_fft.py', name), 'latin1');
+    await reportLogs(folder, { output: join(folder, 'report.html') });
+    await visit(join(folder, 'report.html'), async (page) => {
+      assert.equal(await page.locator('canvas').count(), 2);
+      const text = await page.locator('main').innerText();
+      assert.ok(text.includes(`${name}:7`) && (await page.locator('img').count()) === 0);
+      assert.match(
+        text,
+        /empty_cache\(\) would give back 3\.15 GB[^]*cached\s.*3\.15 GB\s+3\.15 GB[^]*upload\s[^]*7\.45 GB\/s/,
+      );
+      const overflows = (boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length;
+      assert.equal(await page.locator('.scroll').evaluateAll(overflows), 0);
+    });
+  });
+
   test('a comparison has its charts and an interval for each verdict', async () => {
     const output = join(scratchFolder(), 'bench.html');
     const { comparisons } = await bench({ device: 'cpu', seconds: 1, sizes: ['4KiB', '64KiB'], output });
     await visit(output, async (page) => {
       assert.equal(await page.locator('canvas').count(), 3);
       assert.equal(await page.locator('svg circle').count(), comparisons);
+      const [left, middle, right] = await page.locator('svg.axis').first().locator('text').allTextContents();
+      assert.ok(middle === '1' && Math.abs(left * right - 1) < 0.01 && right > 1);
     });
   });
 

@@ -228,3 +228,12 @@ test('a bad script or output is refused before anything runs', () => {
   }
   assert.equal(readFileSync(output, 'utf8'), 'kept');
 });
+
+test('arrays that each have a name of their own still get the advice to dispose, and copies have a speed', () => {
+  const { script, output } = scriptWith(
+    'for (let i = 0; i < 3; i++) await gpu.upload(new Float32Array(2 ** 18), { name: `frame ${i}` });',
+  );
+  const { stdout } = pinlane(['profile', '--device', 'cpu', '-o', output, script]);
+  assert.match(stdout, /script\.mjs:2: 3 arrays made here, 3\.15 MB in all, were never disposed/);
+  assert.match(stdout, /^upload .* [\d.]+ GB\/s$/m);
+});

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { compareSpeeds, criticalT, verdictOf } from '#lib/inspect/bench/statistics.js';
+import { compareSpeeds, criticalT, pairsNeeded, verdictOf } from '#lib/inspect/bench/statistics.js';
 import { runPython, withoutPython } from '../support/environment.js';
 
 /** A default run on a GPU makes this many comparisons. */
@@ -12,7 +12,7 @@ const TRIALS = 1000;
 function simulator(seed: number) {
   const uniform = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
   const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
-  return (seconds: number) => Array.from({ length: ROUNDS }, () => seconds * (1 + 0.02 * normal()));
+  return (seconds: number, length = ROUNDS) => Array.from({ length }, () => seconds * (1 + 0.02 * normal()));
 }
 
 test('a true gap of 3% is found in at least 90% of trials', () => {
@@ -36,7 +36,7 @@ test('at most 5% of whole runs have a false verdict, which takes allowing for th
 
 test("critical values and intervals are SciPy's", { skip: withoutPython }, () => {
   const cases = [1, 2, 3, 10, 77, 2000].flatMap((freedom) => [0.05, 0.0004].map((risk) => [risk, freedom]));
-  const [subject, baseline] = [1.03, 1].map(simulator(77777));
+  const [subject, baseline] = [simulator(77777)].flatMap((times) => [times(1.03), times(1)]);
   const program = `import json, sys, numpy as np; from scipy import stats
 cases, a, b = json.loads(sys.argv[1]); d = np.log(np.divide(b, a))
 print(json.dumps([stats.t.isf(r / 2, f) for r, f in cases] + list(np.exp(stats.mstats.trimmed_mean_ci(d, (0.1, 0.1), alpha=0.001)))))`;
@@ -58,4 +58,14 @@ test('a verdict needs evidence, also for no difference', () => {
   );
   assert.equal(compareSpeeds([1, 1, 1], [2, 2, 2], 1).verdict, 'not enough data');
   assert.equal(compareSpeeds([1], [2], 1).ratio, null);
+});
+
+test('the pairs that a short run asks for are about those that settle the hardest ratio', () => {
+  const times = simulator(424242);
+  const estimate = (pairs: number) => compareSpeeds(times(1.01, pairs), times(1, pairs), COMPARISONS);
+  const needs = Array.from({ length: 60 }, () => pairsNeeded(estimate(20), COMPARISONS));
+  const unsettled = (share: number) =>
+    needs.filter((pairs) => estimate(Math.ceil(share * pairs)).verdict === 'not enough data').length;
+  const [inFull, cutShort] = [1, 0.4].map(unsettled);
+  assert.ok(inFull <= 20 && cutShort >= 40, `${inFull} and ${cutShort} of 60 stay unsettled`);
 });

@@ -6,10 +6,11 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { profileProgram, runProgram } from 'pinlane';
 import { programNamed } from '#lib/inspect/program/is-script.js';
+import { lacks } from '../capture/support.js';
 import { NO_GPU } from '../support/command.js';
 import { withoutDriverDouble } from '../support/driver-double.js';
 import { root, scratchFolder } from '../support/environment.js';
-import { build, launch, ledger, MiB, onDouble, profileOf, runOf, script } from './support.js';
+import { build, launch, ledger, MiB, onDouble, profileOf, runOf, script, sourceOf } from './support.js';
 
 describe('a watched program', { skip: withoutDriverDouble }, () => {
   test('has a log for each process that uses a card, across fork and exec', async () => {
@@ -190,5 +191,20 @@ test(
       'gone',
     ];
     assert.deepEqual(words.map(programNamed), [...Array(6), './job', './job', './anode.py', 'sh', 'gone']);
+  },
+);
+
+test(
+  'a Java program has its JNI function, and advice in its own words',
+  { skip: withoutDriverDouble || lacks('java', 'javac') },
+  async () => {
+    const { card, advice } = await profileOf([
+      'java',
+      sourceOf('Leak.java'),
+      build('framework.c', '-shared', '-fPIC', '-s', '-lcuda'),
+    ]);
+    assert.deepEqual(card.end, ledger({ live: 12 }));
+    assert.match(card.atPeak[0].site, /framework: take$/);
+    assert.match(advice[0].text, /^3 blocks made here.*garbage collector/);
   },
 );

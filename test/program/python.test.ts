@@ -28,6 +28,10 @@ def empty(size, how='take'):
     if not address and how == 'take': raise type('OutOfMemoryError', (RuntimeError,), {})('CUDA out of memory')
     segments.append({'device': 0, 'address': address, 'total_size': size << 20, 'segment_type': 'large', 'is_expandable': is_expandable, 'blocks': [{'size': size << 20, 'state': 'active_allocated'}]})
     return segments[-1]
+def backward(size):
+    import _thread
+    done = _thread.allocate_lock(); done.acquire()
+    _thread.start_new_thread(lambda: (workspace(size), done.release()), ()); done.acquire()
 def keep(segment, size):
     rest = {'size': segment['total_size'] - (size << 20), 'state': 'inactive'}
     segment['blocks'] = [{'size': size << 20, 'state': 'active_allocated'}, rest][not size:]
@@ -95,7 +99,7 @@ for _ in range(50): make(2)
 torch.empty(64, 'take_on_a_thread')
 thread = threading.Thread(target=lambda: torch.plan(32)); thread.start(); thread.join()
 torch.keep(next(torch.empty(size) for size in [16]), 0)
-torch.workspace(8)`;
+torch.backward(8)`;
       const { card, caveats, printed } = await runOf(job(body, { version, name }));
       assert.deepEqual(linesOf(card.atPeak), [
         [306, 'PyTorch', 100],
@@ -137,7 +141,7 @@ describe('inside a framework', { skip: without('3.12') }, () => {
     assert.deepEqual(card.end, ledger({ live: 50, cached: 20, plans: 30 }));
     assert.match(
       advice.map(({ text }) => text).join('\n'),
-      /free_all_blocks\(\) would give back 21\.0 MB.*\nThe 3 cached FFT plans.*get_plan_cache/,
+      /free_all_blocks\(\) would give back up to 21\.0 MB.*\nThe 3 cached FFT plans.*get_plan_cache/,
     );
   });
 

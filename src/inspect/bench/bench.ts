@@ -1,5 +1,6 @@
 import { hostMemory, pageBytes } from '../../backend/os.js';
-import { checkOptions, show } from '../../core/arguments.js';
+import { checkArgumentCount, checkOptions, show } from '../../core/arguments.js';
+import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { formatSize, KiB, MiB, parseSize, roundUp, type Size } from '../../core/size.js';
 import { deviceEnd, liveArray } from '../../device/device-array.js';
@@ -83,8 +84,10 @@ function timeToSettle(
 
 /** Compares kinds of host memory and copy policies over many fresh allocations, and says which differences are real. */
 export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
+  checkArgumentCount('bench', arguments, 1);
   checkOptions('bench', options, ['device', 'seconds', 'sizes', 'output', 'force', 'signal']);
   const { output, force, signal } = options;
+  checkSignal(signal);
   const startedAt = performance.now();
   const deadline = startedAt + 1000 * checkSeconds(options.seconds ?? DEFAULT_SECONDS);
   const sizes = checkSizes(options.sizes ?? DEFAULT_SIZES);

@@ -1,5 +1,5 @@
 import { formatSize } from '../../core/size.js';
-import { figures, html, renderPage, table, type Markup } from '../report/html.js';
+import { figures, html, lineCell, oneLine, renderPage, table, type Markup } from '../report/html.js';
 import type { TimelineData } from '../report/page/data.js';
 import { formatCount, formatDuration, formatRate } from '../units.js';
 import { KINDS } from './log.js';
@@ -10,12 +10,12 @@ import { rateOf, type CallSummary, type Clock } from './time.js';
 export const MOST_ROWS = 100;
 
 function callRow(summary: CallSummary, byDevice: boolean): (string | Markup)[] {
-  const { kind, site, code, policy, reason, stream, count, bytes, inCall, inQueue, onDevice, deferred } = summary;
+  const { kind, policy, reason, stream, count, bytes, inCall, inQueue, onDevice, deferred } = summary;
   const path = [policy, reason].filter(Boolean).join(': ') + (deferred > 0 ? `; ${deferred} deferred` : '');
   return [
-    html`<i class="swatch ${kind}"></i>${nameOfCall(summary)}`,
-    html`${site}<code>${code}</code>`,
-    path,
+    html`<div class="named"><i class="swatch ${kind}"></i>${oneLine(nameOfCall(summary))}</div>
+      <code>${path}</code>`,
+    lineCell(summary),
     byDevice ? `${summary.device.replace(/ \(.*/, '')} ${stream}` : stream,
     count.toLocaleString('en'),
     bytes > 0 ? formatSize(bytes) : '',
@@ -68,7 +68,7 @@ export function callTable(calls: readonly CallSummary[], byDevice = false): Mark
   const times = ['in the call', 'in the queue', 'on the device'];
   const rows = calls.slice(0, MOST_ROWS).map((call) => callRow(call, byDevice));
   return html`<h2>Time by line${calls.length > MOST_ROWS ? `: the costliest ${MOST_ROWS} of ${calls.length}` : ''}</h2>
-    ${table(['call', 'line', 'path', 'stream', 'count', 'size', ...times, 'speed'], rows, 4)}`;
+    ${table(['call', 'line', 'stream', 'count', 'size', ...times, 'speed'], rows, 3)}`;
 }
 
 export function profilePage(report: ProfileReport, timeline: TimelineData): string {

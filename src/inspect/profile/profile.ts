@@ -1,7 +1,8 @@
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { checkChoice, checkOptions, show } from '../../core/arguments.js';
+import { checkArgumentCount, checkChoice, checkOptions, show } from '../../core/arguments.js';
+import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { withIo } from '../../formats/file-errors.js';
 import { checkPath } from '../../formats/open-file.js';
@@ -26,8 +27,10 @@ export interface ProfileOptions extends ReportOutputs {
 
 /** Runs a script in a new Node, and reports where its time and memory went. A script that fails still has a report. */
 export async function profile(script: string, options: ProfileOptions = {}): Promise<ProfileReport> {
+  checkArgumentCount('profile', arguments, 2);
   checkOptions('profile', options, ['args', 'output', 'trace', 'force', 'stdout', 'signal']);
   const { args = [], signal } = options;
+  checkSignal(signal);
   const stdout = checkChoice('stdout', options.stdout ?? 'inherit', ['inherit', 'stderr', 'ignore']);
   if (!Array.isArray(options.args ?? []) || args.some((arg) => typeof arg !== 'string' || arg.includes('\0'))) {
     throw invalidArgument(`args must be a list of strings, not ${show(args)}.`);

@@ -30,7 +30,7 @@ function onCopying(copy: CopySummary, remedies: Remedies): ProgramAdvice[] {
     return count >= MANY_WAITS ? [{ topic: 'batch', site, seconds: inCall, text }] : [];
   }
   if (memory !== 'ordinary' || way === 'host copy') return [];
-  const text = `${formatCount(count, way)} of ordinary memory here, ${formatSize(bytes)} in all, took ${took} at ${formatRate(rate)}. pinlane run carries large ones faster with no change to the program. ${remedies.pin}`;
+  const text = `Ordinary memory took ${took} here: ${formatSize(bytes)} in ${formatCount(count, way)}, at ${formatRate(rate)}. pinlane run speeds up large copies with no change to the program. ${remedies.pin}`;
   return [{ topic: 'pin', site, seconds: inCall, text }];
 }
 

@@ -31,20 +31,13 @@ function lastingCache(log: ProcessLog, card: LoggedCard): { bytes: number; since
   return best;
 }
 
-/** The line that last took memory from the driver before that time. */
-function lastAllocationBy(member: Member, card: LoggedCard, time: number): number {
-  let site = 0;
-  for (const [{ made, bytes }, owner] of blocksOf(member)) {
-    if (
-      made <= time &&
-      bytes >= MiB &&
-      owner.card === card.ordinal &&
-      owner.memory === 'device' &&
-      owner.line === 'live'
-    )
-      site = owner.site;
-  }
-  return site;
+/** The line that last allocated or computed before that time. Nothing says which one let go of the memory. */
+function lastLineBy(log: ProcessLog, card: LoggedCard, time: number): number {
+  const last = log.records.call.findLast((at) => {
+    const { start, kind, card: ordinal } = log.call(at);
+    return start <= time && ordinal === card.ordinal && (kind === 'allocate' || kind === 'kernel' || kind === 'free');
+  });
+  return last === undefined ? 0 : log.call(last).site;
 }
 
 function onCache(member: Member, card: LoggedCard, dialect: string, sites: Sites): ProgramAdvice[] {
@@ -56,8 +49,10 @@ function onCache(member: Member, card: LoggedCard, dialect: string, sites: Sites
   }
   const { bytes, since } = lastingCache(member.log, card);
   if (bytes < WORTH_EMPTYING) return [];
-  const { site } = sites.describe(member.log, lastAllocationBy(member, card, since));
-  const text = `After this line, ${remediesIn(dialect).emptyCache} would give back ${formatSize(bytes)} that is cached and not in use.`;
+  const { site } = sites.describe(member.log, lastLineBy(member.log, card, since));
+  // CuPy does not say how much of its cache lies in blocks that are partly in use.
+  const amount = `${dialect === 'CuPy' ? 'up to ' : ''}${formatSize(bytes)}`;
+  const text = `After this line, ${remediesIn(dialect).emptyCache} would give back ${amount} that is cached and not in use.`;
   return [{ topic: 'cache', site, bytes, text }];
 }
 

@@ -1,6 +1,6 @@
 import { formatSize } from '../../core/size.js';
 import { adviceNotes, callTable, charts, clockFigures, MOST_ROWS, notes } from '../profile/page.js';
-import { figures, html, renderPage, table, type Markup } from '../report/html.js';
+import { figures, html, lineCell, renderPage, table, type Markup } from '../report/html.js';
 import { IntervalScale } from '../report/interval.js';
 import type { TimelineData } from '../report/page/data.js';
 import { formatCount, formatDuration, formatExactSize, formatRate } from '../units.js';
@@ -10,27 +10,25 @@ import { describeFailure, labelsOf, type Holder, type ProgramDevice } from './pr
 import { describeTimes, type ProgramReport } from './report.js';
 
 const MEANINGS: Readonly<Record<LedgerLine, string>> = {
-  live: "in use by the program's arrays",
-  cached: 'kept by a pool for later, and not in use',
-  plans: 'FFT plans and their work areas',
+  live: "in the program's arrays",
+  cached: 'kept for later, not in use',
+  plans: 'FFT plans and work areas',
   libraries: 'taken by other libraries',
-  context: "the driver's own, with loaded kernels",
+  context: "the driver's, with kernels",
   pinlane: 'what watching costs',
-  unexplained: "the driver's figure less all of the above",
+  unexplained: 'what is left over',
 };
 const MOST_HOLDERS = 15;
 const MOST_LEDGERS = 16;
 const LONGEST_TITLE = 120;
 
-const lineCell = ({ site, code }: { site: string; code: string }): Markup =>
-  html`${site || 'no line'}<code>${code}</code>`;
 /** With several devices, each row says whose it is. */
 const whose = (device: string, byDevice: boolean): string => (byDevice ? `${device.replace(/ \(.*/, '')} ` : '');
 
 function ledgerTable({ peak, end, atPeak }: ProgramDevice): Markup {
   const libraries = [...new Set(atPeak.filter(({ line }) => line === 'libraries').map(({ library }) => library))];
   const rows = LEDGER_LINES.map((line) => [
-    html`<i class="swatch" style="background: var(--${line})"></i>${line}`,
+    html`<div class="named"><i class="swatch" style="background: var(--${line})"></i>${line}</div>`,
     line === 'libraries' && libraries.length > 0 ? `taken by ${libraries.join(', ')}` : MEANINGS[line],
     formatSize(peak[line]),
     formatSize(end[line]),
@@ -41,7 +39,7 @@ function ledgerTable({ peak, end, atPeak }: ProgramDevice): Markup {
     html`<b>${formatSize(peak.held)}</b>`,
     html`<b>${formatSize(end.held)}</b>`,
   ];
-  return table(['ledger', '', 'at the peak', 'at the end'], [...rows, sum], 2);
+  return table(['ledger', '', 'peak', 'end'], [...rows, sum], 2);
 }
 
 function holderTable(holders: readonly Holder[]): Markup {
@@ -75,7 +73,7 @@ function deviceSection(label: string, device: ProgramDevice, budget: number | nu
   return html`<h2>Who held ${label} at the peak</h2>
     <div class="columns">
       <div>${ledgerTable(device)}</div>
-      <div>${holderTable(atPeak)}</div>
+      <div class="wide">${holderTable(atPeak)}</div>
     </div>
     ${
       failure
@@ -153,7 +151,7 @@ export function programPage(report: ProgramReport, timeline: TimelineData): stri
     devices.map((device) => ({ device, budget, label: `${labels[index]!} ${device.id}`.trim() })),
   );
   const byDevice = ledgers.length > 1;
-  const fullest = ledgers.map(({ device }) => device.peak).sort((a, b) => b.held - a.held)[0];
+  const fullest = Math.max(0, ...ledgers.map(({ device }) => device.peak.held));
   const ranks = ledgers.map(({ label, device }) => [
     label,
     device.name,
@@ -162,8 +160,8 @@ export function programPage(report: ProgramReport, timeline: TimelineData): stri
     formatSize(device.end.held),
   ]);
   const used = html`${figures({
-      [byDevice ? 'largest peak' : 'peak memory']: formatSize(fullest?.held ?? 0),
-      'of that in use': formatSize(fullest?.live ?? 0),
+      [byDevice ? 'largest peak' : 'peak memory']: formatSize(fullest),
+      'most in use': formatSize(Math.max(0, ...ledgers.map(({ device }) => device.mostLive))),
       ...(clock ? clockFigures(clock) : { 'wall time': formatDuration(wall) }),
     })}
     ${adviceNotes(advice)}

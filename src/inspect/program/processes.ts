@@ -46,6 +46,8 @@ export interface ProgramDevice {
   peak: ProgramLedger;
   /** As the program began to exit; after a kill or a crash, the last that is known. */
   end: ProgramLedger;
+  /** The most that was `live` at any time. */
+  mostLive: number;
   /** Largest first. */
   atPeak: Holder[];
   failure: Failure | null;
@@ -118,6 +120,7 @@ export function processOf(log: ProcessLog, sites: Sites): ProgramProcess {
     total: card.total,
     peak: ledgerOf(card.at.peak),
     end: ledgerOf(card.at.end ?? card.at.now),
+    mostLive: card.mostLive,
     atPeak: holdersOf(log, card, 'peak', sites),
     failure: failureOf(log, card, sites),
   }));

@@ -1,4 +1,4 @@
-import { checkOptions } from '../../core/arguments.js';
+import { checkArgumentCount, checkOptions } from '../../core/arguments.js';
 import { invalidArgument } from '../../core/errors.js';
 import { checkPath } from '../../formats/open-file.js';
 import { checkCommand, describeExit } from '../../launch/program.js';
@@ -36,6 +36,7 @@ export async function profileProgram(
   command: readonly string[],
   options: ProfileProgramOptions = {},
 ): Promise<ProgramProfile> {
+  checkArgumentCount('profileProgram', arguments, 2);
   const words = checkCommand(command);
   checkOptions('profileProgram', options, ['output', 'trace', 'force', 'log', ...LAUNCH_OPTIONS]);
   checkLaunchOptions(options);
@@ -50,6 +51,7 @@ export async function profileProgram(
 
 /** One report from all the logs that `profileProgram` has kept in a folder, such as those of a job's ranks. */
 export async function reportLogs(folder: string, options: ReportOutputs = {}): Promise<ProgramReport> {
+  checkArgumentCount('reportLogs', arguments, 2);
   checkOptions('reportLogs', options, ['output', 'trace', 'force']);
   const paths = await logPathsIn(checkPath(folder));
   await using outputs = await claimOutputs(options, paths);

@@ -1,4 +1,4 @@
-import { checkBoolean, checkOptions } from '../../core/arguments.js';
+import { checkArgumentCount, checkBoolean, checkOptions } from '../../core/arguments.js';
 import { invalidArgument } from '../../core/errors.js';
 import { parseSize, type Size } from '../../core/size.js';
 import { checkCommand, type Ending } from '../../launch/program.js';
@@ -33,6 +33,7 @@ export function checkBudget(what: string, budget: unknown): number {
  * device memory. A program that fails is no error here: see `status` in the result.
  */
 export async function runProgram(command: readonly string[], options: RunProgramOptions = {}): Promise<ProgramRun> {
+  checkArgumentCount('runProgram', arguments, 2);
   const words = checkCommand(command);
   checkOptions('runProgram', options, ['budget', 'fastCopies', ...LAUNCH_OPTIONS]);
   checkLaunchOptions(options);

@@ -6,11 +6,11 @@ import type { LoggedFrame, ProcessLog } from './log-file.js';
 
 /** Libraries that have no line of the user's, some of them too large to read. */
 const VENDORS =
-  /^(lib(c|stdc\+\+|pthread|gomp|jvm|jli|cu(blas|blasLt|dnn|fft|rand|solver|sparse|pti)|nccl|torch|c10)[._-]|ld-)/;
+  /-packages\/|(^|\/)(lib(c|stdc\+\+|pthread|gomp|jvm|jli|cu(blas|blasLt|dnn|fft|rand|solver|sparse|pti)|nccl|torch|c10)[._-]|ld-|(lib)?python3)[^/]*$/;
 const HEADERS =
   /^\/usr\/(lib\/gcc\/|include\/)|\/(thrust|cub|cccl|crt|cuda\/std)\/|\/cuda_\w+\.h:|\/tmpxft_|\.stub\.c:/;
 const RUNTIME =
-  /^(\S+ )?(cuda[A-Z]|__cuda|libcudart_|cudart::|__device_stub|__wrapper__|(thrust|cub|cuda|std|__gnu_cxx)::)/;
+  /^(\S+ )?(_start$|cuda[A-Z]|__cuda|libcudart_|cudart::|__device_stub|__wrapper__|(thrust|cub|cuda|std|__gnu_cxx)::)/;
 const LONGEST_NAME = 90;
 
 export function shortenName(name: string): string {
@@ -28,7 +28,7 @@ function siteOf(places: readonly Place[]): string {
     .slice(stub < 0 || kernel < 0 ? 0 : kernel + 1)
     .filter((place) => !place.vendors && !RUNTIME.test(place.function));
   const line = own.find((place) => place.line && !HEADERS.test(place.line))?.line;
-  const nearest = own.find((place) => place.function) ?? places.find((place) => place.function) ?? places[0];
+  const nearest = own.find((place) => place.function) ?? places[0];
   if (line !== undefined || !nearest) return line ?? '';
   return nearest.function
     ? `${nearest.file}: ${shortenName(nearest.function.replace(/(?<=\w)\(.*/, ''))}`
@@ -52,7 +52,7 @@ export class Sites {
     const byFile = new Map<string, Map<number, LoggedFrame>>();
     for (const frame of frames) {
       const { path } = frame.module;
-      if (VENDORS.test(basename(path)) || this.places.has(Sites.keyOf(frame))) continue;
+      if (VENDORS.test(path) || this.places.has(Sites.keyOf(frame))) continue;
       byFile.set(path, (byFile.get(path) ?? new Map<number, LoggedFrame>()).set(frame.address, frame));
     }
     for (const [path, wanted] of byFile) {
@@ -79,7 +79,7 @@ export class Sites {
       const file = basename(frame.module.path);
       const found = this.places.get(Sites.keyOf(frame))?.filter((place) => place.function || place.line) ?? [];
       const places = found.length > 0 ? found : [{ function: plain.get(frame.symbol) ?? frame.symbol, line: '' }];
-      return places.map((place) => ({ ...place, file, vendors: VENDORS.test(file) }));
+      return places.map((place) => ({ ...place, file, vendors: VENDORS.test(frame.module.path) }));
     };
     for (const [id, site] of wanted) known.set(id, typeof site === 'string' ? site : siteOf(site.flatMap(placesOf)));
   }

@@ -5,6 +5,7 @@ import { access, constants, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises
 import { basename, join, resolve } from 'node:path';
 import { cuptiCandidates } from '../../backend/occupancy.js';
 import { checkBoolean, checkChoice, show } from '../../core/arguments.js';
+import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { MARK_PATTERN, markedProcess, ownMark } from '../../core/process-mark.js';
 import { withIo } from '../../formats/file-errors.js';
@@ -53,8 +54,7 @@ export function checkLaunchOptions({ cwd, env, stdout = 'inherit', signal, stand
     throw invalidArgument(`cwd is ${cwd}, and there is no such folder.`);
   if (typeof (env ?? {}) !== 'object') throw invalidArgument(`env must be an object, not ${show(env)}.`);
   checkChoice('stdout', stdout, ['inherit', 'stderr', 'ignore']);
-  if (signal !== undefined && !(signal instanceof AbortSignal))
-    throw invalidArgument(`signal must be an AbortSignal, not ${show(signal)}.`);
+  checkSignal(signal);
   checkBoolean('standIn', standIn);
 }
 

@@ -5,6 +5,8 @@ import { createRequire } from 'node:module';
 import { escapeMarkup } from '../../core/markup.js';
 import { STYLE } from './style.js';
 
+const LONGEST_SITE = 38;
+
 export class Markup {
   constructor(readonly source: string) {}
 }
@@ -39,6 +41,16 @@ export function table(headings: readonly string[], rows: readonly (readonly Cont
       ${body}
     </table>
   </div>`;
+}
+
+/** Text on one line, cut where it is too long; all of it shows under the pointer. */
+export function oneLine(text: string, tag: 'span' | 'code' = 'span'): Markup {
+  return html`<${tag} class="one-line" title="${text}">${text}</${tag}>`;
+}
+
+/** A line of the user's, over its code. */
+export function lineCell({ site, code }: { site: string; code: string }): Markup {
+  return html`${oneLine(site.length > LONGEST_SITE ? `…${site.slice(1 - LONGEST_SITE)}` : site)}${oneLine(code, 'code')}`;
 }
 
 export function figures(values: Record<string, string>): Markup {

@@ -33,9 +33,10 @@ code { display: block; color: var(--quiet); font: 12px ui-monospace, monospace; 
 .figures b { display: block; color: var(--ink); font-size: 20px; }
 .columns { display: flex; flex-wrap: wrap; gap: 0 28px; }
 .columns > div { flex: 1 1 300px; min-width: 0; }
+.columns > .wide { flex: 1.5 1 450px; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-size: 13px; }
-th, td { padding: 4px 8px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
+th, td { padding: 4px 6px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
 td.text { min-width: 70px; }
 .figure { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .swatch { display: inline-block; width: 10px; height: 10px; border-radius: 2px; margin: 0 5px 0 2px; }
@@ -53,7 +54,10 @@ td.text { min-width: 70px; }
 .u-legend th, .u-legend td { border: 0; padding: 2px 4px; }
 .u-legend.u-live th::after { content: none; }
 .u-legend .u-series:first-child .u-marker { display: none; }
-.share { display: block; height: 10px; min-width: 1px; margin-top: 4px; } td:has(.share) { width: 22%; }
+.one-line { display: block; max-width: 270px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.named { display: flex; align-items: baseline; white-space: nowrap; } .named .swatch { flex: none; }
+.named .one-line { max-width: 220px; } .note b { margin-right: 6px; }
+.share { display: block; height: 10px; min-width: 1px; margin-top: 4px; } td:has(.share) { width: 15%; }
 .u-select { background: #8884; }
 #tip {
   position: fixed; z-index: 1; max-width: 420px; padding: 6px 10px; pointer-events: none; white-space: pre-line;
