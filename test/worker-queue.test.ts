@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { WorkerQueue, workersOweReplies } from '#lib/core/worker-queue.js';
+import { WorkerQueue, workersMayWrite } from '#lib/core/worker-queue.js';
 
 const SCRIPT = `
   import { serve } from '${import.meta.resolve('#lib/core/worker-queue.js')}';
@@ -11,17 +11,24 @@ const SCRIPT = `
     return (last = Uint8Array.of(request, last.length));
   }, (reply) => [reply.buffer]);`;
 
-function startQueue() {
+function startQueue(setup = {}) {
   const crashed = (cause) => new Error(`crashed: ${cause.message}`);
-  return new WorkerQueue(new URL(`data:text/javascript,${encodeURIComponent(SCRIPT)}`), { crashed });
+  return new WorkerQueue(new URL(`data:text/javascript,${encodeURIComponent(SCRIPT)}`), { crashed, ...setup });
 }
 
 test('replies come in the order of the calls, and their buffers are moved', async () => {
   const queue = startQueue();
   const replies = Promise.all([7, 8].map((request) => queue.call(request)));
-  assert.ok(workersOweReplies());
   assert.deepEqual(await replies, [Uint8Array.of(7, 0), Uint8Array.of(8, 0)]);
-  assert.ok(!workersOweReplies());
+});
+
+test('only a worker that writes to our memory holds it, and only until it replies', async () => {
+  for (const writesOurMemory of [true, false]) {
+    const reply = startQueue({ writesOurMemory }).call(7);
+    assert.equal(workersMayWrite(), writesOurMemory);
+    await reply;
+    assert.equal(workersMayWrite(), false);
+  }
 });
 
 test('however a worker ends, the calls that wait and all later ones fail', async () => {

@@ -5,17 +5,19 @@ export interface WorkerSetup {
   readonly workerData?: unknown;
   /** Keeps what the worker prints on standard error from being shown. */
   readonly quiet?: boolean;
+  /** Whether calls may write at addresses that this thread owns. */
+  readonly writesOurMemory?: boolean;
   /** The error that requests get once the worker has thrown `cause`. */
   crashed(cause: Error): Error;
   /** The error that they get once it has ended otherwise. By default it is `DISPOSED`. */
   stopped?(): Error;
 }
 
-let repliesOwed = 0;
+let writingCalls = 0;
 
-/** Whether any worker of this thread may still be at work on a `call`. */
-export function workersOweReplies(): boolean {
-  return repliesOwed > 0;
+/** Whether any worker of this thread may still be writing to its memory for a `call`. */
+export function workersMayWrite(): boolean {
+  return writingCalls > 0;
 }
 
 /** A worker that takes requests in order. It keeps the process alive only while it owes replies. */
@@ -24,7 +26,10 @@ export class WorkerQueue<Request, Reply> {
   private readonly waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
   private failure: Error | undefined;
 
-  constructor(script: URL, setup: WorkerSetup) {
+  constructor(
+    script: URL,
+    private readonly setup: WorkerSetup,
+  ) {
     // Flags of this process, such as --input-type, would otherwise be inherited and kill the worker.
     this.worker = new Worker(script, { workerData: setup.workerData, execArgv: [], stderr: setup.quiet });
     this.worker.on('message', (reply: Reply) => {
@@ -42,12 +47,14 @@ export class WorkerQueue<Request, Reply> {
   /** It rejects only once the thread is gone, so the caller may then free memory that the request named. */
   call(request: Request): Promise<Reply> {
     if (this.failure) return Promise.reject(this.failure);
-    repliesOwed++;
-    return new Promise<Reply>((resolve, reject) => {
+    const reply = new Promise<Reply>((resolve, reject) => {
       this.waiting.push({ resolve, reject });
       this.worker.ref();
       this.worker.postMessage(request);
-    }).finally(() => repliesOwed--);
+    });
+    if (!this.setup.writesOurMemory) return reply;
+    writingCalls++;
+    return reply.finally(() => writingCalls--);
   }
 
   /** A request that gets no reply. */

@@ -11,7 +11,7 @@ import {
   type Timing,
   type TraceEvent,
 } from '../core/trace.js';
-import { workersOweReplies } from '../core/worker-queue.js';
+import { workersMayWrite } from '../core/worker-queue.js';
 import type { Block } from '../memory/block.js';
 import type { MemoryReport } from '../memory/ledger.js';
 import { Pool } from '../memory/pool.js';
@@ -170,7 +170,7 @@ export class Engine {
     this.backend.compute.drain();
     this.endHandles();
     // A recording that is still open has a block. An encoder's thread may be writing there, and cannot be waited for.
-    if (!workersOweReplies()) this.pool.releaseWorkspace();
+    if (!workersMayWrite()) this.pool.releaseWorkspace();
     this.giveBack();
   }
 

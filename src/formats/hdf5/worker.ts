@@ -1,9 +1,9 @@
 // The HDF5 library, on a thread of its own: its calls block, its memory never shrinks, and a damaged file can stop it.
-import { parentPort } from 'node:worker_threads';
 import * as h5wasm from 'h5wasm/node';
 import { DTYPE_INFO, isComplex, partDType, type DType } from '../../core/dtype.js';
 import { toError } from '../../core/errors.js';
 import type { Shape } from '../../core/shape.js';
+import { serve } from '../../core/worker-queue.js';
 import type { Box } from './boxes.js';
 import { describeDataset, type Entity } from './entity.js';
 
@@ -159,8 +159,7 @@ function answer({ operation, args }: Request): Reply {
   }
 }
 
-parentPort?.on('message', (request: Request) => {
-  const reply = answer(request);
-  const moved = 'result' in reply && reply.result instanceof Uint8Array ? [reply.result.buffer as ArrayBuffer] : [];
-  parentPort?.postMessage(reply, moved);
-});
+serve(
+  (request) => answer(request as Request),
+  (reply) => ('result' in reply && reply.result instanceof Uint8Array ? [reply.result.buffer as ArrayBuffer] : []),
+);

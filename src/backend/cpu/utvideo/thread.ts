@@ -6,6 +6,7 @@ export class Thread<Request, Reply> extends WorkerQueue<Request, Reply> {
   constructor(script: URL, workerData: unknown) {
     super(script, {
       workerData,
+      writesOurMemory: true,
       crashed(cause) {
         const code = cause instanceof RangeError ? 'OUT_OF_MEMORY' : 'DRIVER';
         return new PinlaneError(code, `A Ut Video thread stopped: ${cause.message}`, { cause });
