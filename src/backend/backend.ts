@@ -4,6 +4,7 @@ import type { Queue } from './fence.js';
 import type { FftPlanner } from './fft.js';
 import type { EncoderPlan } from './frame-encoder.js';
 import type { Link } from './link.js';
+import type { MemoryImporter } from './memory-importer.js';
 import type { FrameFormat } from './utvideo.js';
 
 export interface DeviceInfo {
@@ -74,6 +75,8 @@ export interface Backend {
   readonly compute: Queue;
   /** The way to and from the host. Undefined where the device's memory is host memory. */
   readonly link: Link | undefined;
+  /** Undefined for a device that is not a GPU. */
+  readonly importer: MemoryImporter | undefined;
   zero(address: Address, bytes: number): void;
   /** The ranges do not overlap. */
   copy(target: Address, source: Address, bytes: number): void;

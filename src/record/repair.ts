@@ -1,3 +1,4 @@
+import { FrameChecker } from '../backend/frame-checker.js';
 import { checkArgumentCount } from '../core/arguments.js';
 import { MiB } from '../core/size.js';
 import { readBytes } from '../formats/byte-source.js';
@@ -6,7 +7,6 @@ import { checkPath, OpenFile } from '../formats/open-file.js';
 import { InputVersion } from '../formats/input-version.js';
 import type { Output } from '../formats/output.js';
 import { Contents, type RecordingInfo } from './contents.js';
-import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Block, type Head } from './matroska/reader.js';
 import { MatroskaWriter, type SideBlock } from './matroska/writer.js';
 import { claimTake } from './take-name.js';

@@ -1,9 +1,9 @@
+import { FrameChecker } from '../backend/frame-checker.js';
 import { checkArgumentCount, checkOptions } from '../core/arguments.js';
 import { checkCallback, checkSignal } from '../core/callbacks.js';
 import { formatSize } from '../core/size.js';
 import { checkPath, OpenFile } from '../formats/open-file.js';
 import { Contents, type RecordingInfo } from './contents.js';
-import { FrameChecker } from './frame-check.js';
 import { readHead, readParts, type Head } from './matroska/reader.js';
 
 export interface ScanOptions {

@@ -32,6 +32,7 @@ export function openCpuBackend(): Backend {
     memory: new CpuMemory(),
     compute: immediateQueue,
     link: undefined,
+    importer: undefined,
     zero: (address, bytes) => fillBytes(address, 0, bytes),
     copy: moveBytes,
     loadElementwise: () => runCpuElementwise,

@@ -4,11 +4,13 @@ import type { Backend, CompiledKernel, DeviceInfo } from '../backend.js';
 import type { ElementwiseRunner } from '../elementwise.js';
 import type { FftPlanner } from '../fft.js';
 import type { EncoderPlan } from '../frame-encoder.js';
+import type { MemoryImporter } from '../memory-importer.js';
 import type { FrameFormat } from '../utvideo.js';
 import { Card, describeCard } from './card.js';
 import { loadDriver } from './driver.js';
 import { loadCudaElementwise } from './elementwise.js';
 import { cudaFftPlanner } from './fft/planner.js';
+import { importMemory } from './ipc.js';
 import { CudaLink } from './link.js';
 import { CudaMemory } from './memory.js';
 import { Stream } from './stream.js';
@@ -21,6 +23,7 @@ export class CudaBackend implements Backend {
   readonly memory: CudaMemory;
   readonly compute: Stream;
   readonly link: CudaLink;
+  readonly importer: MemoryImporter;
   readonly planFft: FftPlanner;
   private elementwise: ElementwiseRunner | undefined;
   private readonly streams: Stream[] = [];
@@ -32,6 +35,7 @@ export class CudaBackend implements Backend {
       this.memory = new CudaMemory(card);
       this.compute = this.addStream();
       this.link = new CudaLink(card, this.memory, { upload: this.addStream(), download: this.addStream() });
+      this.importer = { busId: card.busId, import: (file, bytes) => importMemory(card, file, bytes) };
       this.planFft = cudaFftPlanner(this.compute, this.link);
     } catch (error) {
       this.releaseCard();

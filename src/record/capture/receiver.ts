@@ -1,6 +1,6 @@
 // Answers the shim's messages, and puts its frames on the reel.
-import type { MemoryImporter } from '../../backend/cuda/ipc.js';
 import type { Mailbox } from '../../backend/mailbox.js';
+import type { MemoryImporter } from '../../backend/memory-importer.js';
 import { hasCode } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
 import type { Presenter } from './listener.js';

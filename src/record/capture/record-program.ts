@@ -1,4 +1,3 @@
-import { memoryImporter } from '../../backend/cuda/ipc.js';
 import { Mailbox } from '../../backend/mailbox.js';
 import { checkArgumentCount } from '../../core/arguments.js';
 import { PinlaneError } from '../../core/errors.js';
@@ -89,7 +88,7 @@ export async function recordOn(
   { cwd, env = process.env, stdio = 'inherit', signal, onStatus }: RecordProgramOptions,
 ): Promise<ProgramRecording> {
   const shim = findLibrary('capture');
-  const importer = memoryImporter(engineOf('recordProgram', device).backend);
+  const { importer } = engineOf('recordProgram', device).backend;
   const changes = new Changes();
   const onChange = (): void => changes.announce();
   const warned = new Set<string>();

@@ -1,6 +1,6 @@
 // The recorder's side of the shim's ring of frames.
 import { closeSync } from 'node:fs';
-import type { ImportedMemory, MemoryImporter } from '../../backend/cuda/ipc.js';
+import type { ImportedMemory, MemoryImporter } from '../../backend/memory-importer.js';
 import { createSharedMemory } from '../../backend/shared-memory.js';
 import { copy } from '../../device/copy.js';
 import type { DeviceArray } from '../../device/device-array.js';

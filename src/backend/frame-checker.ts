@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os';
-import { largestValidFrame } from '../backend/cpu/utvideo/decoder.js';
-import { Thread } from '../backend/cpu/utvideo/thread.js';
-import type { FrameFormat } from '../backend/utvideo.js';
 import { MiB } from '../core/size.js';
-import type { CheckRequest, CheckSetup } from './frame-check-worker.js';
+import type { CheckRequest, CheckSetup } from './cpu/utvideo/check-worker.js';
+import { largestValidFrame } from './cpu/utvideo/decoder.js';
+import { Thread } from './cpu/utvideo/thread.js';
+import type { FrameFormat } from './utvideo.js';
 
+const WORKER = new URL('./cpu/utvideo/check-worker.js', import.meta.url);
 /** A thread decodes about this much in the time that another takes to start. */
 const BYTES_PER_THREAD = 8 * MiB;
 
@@ -20,7 +21,7 @@ export class FrameChecker {
   ) {
     const setup: CheckSetup = { path, format };
     const length = Math.min(availableParallelism(), Math.ceil(expectedBytes / BYTES_PER_THREAD));
-    this.threads = Array.from({ length }, () => new Thread(new URL('./frame-check-worker.js', import.meta.url), setup));
+    this.threads = Array.from({ length }, () => new Thread(WORKER, setup));
   }
 
   /** How many checks at once keep every thread busy. */

@@ -1,11 +1,11 @@
 // A thread of `FrameChecker`. It reads its frames itself, so that none is copied between threads.
 import { openSync, readSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
-import { FrameDecoder } from '../backend/cpu/utvideo/decoder.js';
-import type { FrameFormat } from '../backend/utvideo.js';
-import { toError } from '../core/errors.js';
-import { GiB } from '../core/size.js';
-import { serve } from '../core/worker-queue.js';
+import { toError } from '../../../core/errors.js';
+import { GiB } from '../../../core/size.js';
+import { serve } from '../../../core/worker-queue.js';
+import type { FrameFormat } from '../../utvideo.js';
+import { FrameDecoder } from './decoder.js';
 
 export interface CheckSetup {
   path: string;
