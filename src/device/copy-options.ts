@@ -1,5 +1,5 @@
-import { checkChoice, show } from '../core/arguments.js';
-import { invalidArgument } from '../core/errors.js';
+import { checkChoice } from '../core/arguments.js';
+import { checkSignal } from '../core/callbacks.js';
 import { POLICIES, type Policy } from '../transfer/policy.js';
 
 export interface CopyOptions {
@@ -10,8 +10,6 @@ export interface CopyOptions {
 }
 
 export function checkCopyOptions({ policy = 'auto', signal }: CopyOptions): { policy: Policy; signal?: AbortSignal } {
-  if (signal !== undefined && !(signal instanceof AbortSignal)) {
-    throw invalidArgument(`signal must be an AbortSignal, not ${show(signal)}.`);
-  }
+  checkSignal(signal);
   return { policy: checkChoice('policy', policy, POLICIES), signal };
 }
