@@ -13,14 +13,14 @@ import { hostEnd, type CopyEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
 import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import type { Device } from './device.js';
 import type { Engine } from './engine.js';
 import { checkDestination, checkHostRoom } from './host-memory.js';
+import type { Owner } from './owner.js';
 import { describeArray, type Storage, type View } from './views.js';
 
 /** An array with what the layers above need of it. */
 export interface Opened {
-  readonly device: Device;
+  readonly device: Owner;
   readonly engine: Engine;
   readonly view: View;
 }
@@ -65,7 +65,7 @@ export class DeviceArray implements Disposable {
     return this.#opened.view.bytes;
   }
 
-  get device(): Device {
+  get device(): Owner {
     return this.#opened.device;
   }
 
@@ -146,20 +146,14 @@ export function byteLengthOf({ shape, dtype }: Pick<Layout, 'shape' | 'dtype'>):
   return elementCount(shape) * itemSize(dtype);
 }
 
-export function arrayAt(
-  device: Device,
-  engine: Engine,
-  storage: Storage,
-  address: number,
-  layout: Layout,
-): DeviceArray {
+export function arrayAt(device: Owner, engine: Engine, storage: Storage, address: number, layout: Layout): DeviceArray {
   const { shape, dtype, name, madeBy } = layout;
   const view = { storage, address, shape, dtype, bytes: byteLengthOf(layout), name, madeBy, fate: undefined };
   return construct({ device, engine, view });
 }
 
 /** An array that owns `block`, or an empty one. */
-export function arrayIn(device: Device, engine: Engine, block: Block | undefined, layout: Layout): DeviceArray {
+export function arrayIn(device: Owner, engine: Engine, block: Block | undefined, layout: Layout): DeviceArray {
   const storage = { block, usage: block?.usage ?? new Usage(), bytes: byteLengthOf(layout), views: 0 };
   return arrayAt(device, engine, storage, block?.address ?? 0, layout);
 }

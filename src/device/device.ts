@@ -21,6 +21,12 @@ import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinSta
 import { createKernel, type Kernel } from './kernel.js';
 import { describeArray, type ArrayInfo, type Storage } from './views.js';
 
+declare module './owner.js' {
+  interface Owners {
+    device: Device;
+  }
+}
+
 export interface OpenOptions {
   /** A hard cap on the device memory held: arrays, caches, plans and workspace together. */
   budget?: Size | null;

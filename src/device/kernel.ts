@@ -4,8 +4,8 @@ import { invalidArgument } from '../core/errors.js';
 import { bytesOf } from '../core/host-array.js';
 import { traceClock, tracer } from '../core/trace.js';
 import { DeviceArray, liveArray } from './device-array.js';
-import type { Device } from './device.js';
 import { accessTo, type Access, type Engine } from './engine.js';
+import type { Owner } from './owner.js';
 
 export interface LaunchOptions {
   /** Blocks, as a count or as up to three. */
@@ -22,7 +22,7 @@ export type KernelArgument = DeviceArray | number | bigint | boolean | ArrayBuff
 /** A user's own kernel. Nothing checks what it does with its pointers. */
 export interface Kernel {
   readonly name: string;
-  readonly device: Device;
+  readonly device: Owner;
   /** Queues a launch. Each array counts as read and written. */
   launch(options: LaunchOptions, ...args: KernelArgument[]): void;
 }
@@ -49,7 +49,7 @@ function encode({ kind, bytes }: KernelParameter, value: unknown): Uint8Array | 
   return fits ? bytesOf(BigInt64Array.of(integer)) : undefined;
 }
 
-export function createKernel(device: Device, engine: Engine, compiled: CompiledKernel, name: string): Kernel {
+export function createKernel(device: Owner, engine: Engine, compiled: CompiledKernel, name: string): Kernel {
   const { parameters } = compiled;
 
   function launch(options: LaunchOptions, ...args: KernelArgument[]): void {
