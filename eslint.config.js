@@ -18,6 +18,10 @@ const LAYERS = [
   'core',
 ];
 const DEVICE_LAYERS = ['fft', 'device', 'transfer', 'memory', 'backend'];
+const BACKEND_SECRETS = [
+  { regex: '^koffi', message: 'Only src/backend makes foreign calls.' },
+  { regex: '/backend/(cpu|cuda)/', message: 'Only src/backend knows what is inside a back end.' },
+];
 
 function layerRules(layer, position) {
   const banned = [...LAYERS.slice(0, position), ...(layer === 'formats' ? DEVICE_LAYERS : [])];
@@ -25,7 +29,7 @@ function layerRules(layer, position) {
   if (banned.length > 0) {
     patterns.push({ regex: `^(\\.\\./)+(${banned.join('|')})/`, message: 'Imports point down the layers, never up.' });
   }
-  if (layer !== 'backend') patterns.push({ regex: '^koffi', message: 'Only src/backend makes foreign calls.' });
+  if (layer !== 'backend') patterns.push(...BACKEND_SECRETS);
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
@@ -35,7 +39,7 @@ export default defineConfig(
   {
     files: ['{src,bench,examples,scripts}/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
-    languageOptions: { parserOptions: { project: ['tsconfig.json', 'tsconfig.tools.json'] } },
+    languageOptions: { parserOptions: { project: ['tsconfig.json', 'tsconfig.page.json', 'tsconfig.tools.json'] } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
@@ -53,4 +57,5 @@ export default defineConfig(
   },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
   LAYERS.map(layerRules),
+  { files: ['src/*.ts'], rules: { 'no-restricted-imports': ['error', { patterns: BACKEND_SECRETS }] } },
 );

@@ -1,5 +1,4 @@
 // Runs in the browser, as all of this folder does: what every chart shares.
-/// <reference lib="dom" />
 import type Plot from 'uplot';
 
 declare const uPlot: typeof Plot;
