@@ -1,4 +1,6 @@
+import type { Timing } from '../core/trace.js';
 import type { Address } from './address.js';
+import type { Fence } from './fence.js';
 import type { Picture } from './utvideo.js';
 
 /** The most frames that may be on their way through an encoder. */
@@ -10,6 +12,8 @@ export interface Encoding {
   readonly bytes: Promise<number>;
   /** The same without the event loop, where the device can tell; undefined until then. */
   peek?(): number | undefined;
+  /** When it ran, while the process is being profiled. */
+  readonly timing: Timing | undefined;
 }
 
 export interface FrameEncoder {
@@ -29,8 +33,8 @@ export interface EncoderMemory {
 
 /** Copies OpenGL textures within the GPU. Every call needs the textures' context to be current. */
 export interface TextureImporter {
-  /** Queues a copy of the rows, bottom row first. Returns the reason when the GPU cannot share this texture. */
-  copy(texture: number, target: Address): string | undefined;
+  /** Queues a copy of the rows, bottom row first; or gives the reason why the GPU cannot share this texture. */
+  copy(texture: number, target: Address): Fence | string;
   forget(texture: number): void;
   forgetAll(): void;
 }

@@ -43,9 +43,13 @@ export interface TracedDevice {
   readonly library: string;
 }
 
+/** Runs `work` now, and gives its events to a line of the user's that was kept earlier. */
+export type AtLine = <Result>(work: () => Result) => Result;
+
 export interface TraceSink {
   opened(device: object, description: TracedDevice): void;
   record(event: TraceEvent): void;
+  keepLine?(): AtLine;
 }
 
 /** The reasons of a `free` that the program never asked for. */
@@ -61,7 +65,28 @@ export function setTracer(sink: TraceSink | undefined): void {
   Object.assign(globalThis, { [TRACE_SINK]: sink });
 }
 
+const untraced: AtLine = (work) => work();
+
+/** For work that a call leaves for later, when its caller is on no stack any more. */
+export function keepLine(): AtLine {
+  return tracer?.keepLine?.() ?? untraced;
+}
+
 /** The time, read only when someone listens. */
 export function traceClock(): number {
   return tracer ? performance.now() : 0;
+}
+
+/** Milliseconds on a clock that all threads share, which that of `performance.now()` need not be. */
+export function sharedClock(): number {
+  return Number(process.hrtime.bigint()) / 1e6;
+}
+
+/** From the first start to the last end of what threads timed on `sharedClock`. */
+export function spanOfThreads(shares: readonly Interval[]): Interval {
+  const offset = performance.now() - sharedClock();
+  return {
+    start: offset + Math.min(...shares.map(({ start }) => start)),
+    end: offset + Math.max(...shares.map(({ end }) => end)),
+  };
 }

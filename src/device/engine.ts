@@ -90,6 +90,14 @@ export class Engine {
     this.trace({ kind: 'kernel', stream: 'compute', timing: this.lastCompute.timing ?? this.lastOnHost, ...event });
   }
 
+  /** Traces a wait that lasts until `end` settles. */
+  traceWait(call: string, startedAt: number, end: Promise<unknown>): void {
+    let waited: Interval | undefined;
+    const note = (): void => void (waited = { start: startedAt, end: performance.now() });
+    end.then(note, note);
+    this.trace({ kind: 'wait', call, startedAt, timing: () => waited });
+  }
+
   checkOpen(call: string): void {
     if (!this.closing) return;
     throw new PinlaneError('DISPOSED', `${call} cannot use ${this.backend.info.id} after close(). Open it again.`);
@@ -135,10 +143,9 @@ export class Engine {
   /** Waits for all that is queued now. A failed copy is reported by its own promise, and failed compute here. */
   async synchronize(): Promise<void> {
     const startedAt = traceClock();
-    let waited: Interval | undefined = undefined;
-    if (tracer) this.trace({ kind: 'wait', call: 'synchronize', startedAt, timing: () => waited });
-    await Promise.all([allEnded(this.port.copies), succeeded(this.lastCompute)]);
-    waited = { start: startedAt, end: traceClock() };
+    const ended = Promise.all([allEnded(this.port.copies), succeeded(this.lastCompute)]);
+    if (tracer) this.traceWait('synchronize', startedAt, ended);
+    await ended;
   }
 
   async trim(): Promise<void> {

@@ -1,5 +1,7 @@
 import { MAX_ENCODINGS, type EncoderPlan, type Encoding, type FrameEncoder } from '../backend/frame-encoder.js';
 import type { Picture } from '../backend/utvideo.js';
+import { traceClock, tracer, type AtLine } from '../core/trace.js';
+import type { Engine } from '../device/engine.js';
 import { hostEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
 import { FrameRing, type Extent } from './frame-ring.js';
@@ -13,6 +15,7 @@ import type { Textures } from './textures.js';
 export type LinkModel = (bytes: number, download: Promise<unknown>) => Promise<unknown>;
 
 export interface IntakeParts {
+  readonly engine: Engine;
   readonly settings: Settings;
   readonly plan: EncoderPlan;
   readonly encoder: FrameEncoder;
@@ -58,18 +61,27 @@ export class Intake {
   }
 
   /** The source is free again once `copied` settles. If that fails, or this throws, only this one frame is lost. */
-  admit(incoming: () => Incoming, extent: Extent): { frame: WaitingFrame; copied: Promise<unknown> | undefined } {
+  admit(
+    incoming: () => Incoming,
+    extent: Extent,
+    atLine: AtLine,
+  ): { frame: WaitingFrame; copied: Promise<unknown> | undefined } {
     const { settings, plan, rings, textures, link } = this.parts;
     const target = rings.at(extent.start + pictureOffset(settings.format, plan));
     const fetch = (offset: number, piece: Uint8Array): Promise<unknown> => {
       const copy = { target: hostEnd(piece), source: rings.at(extent.start + offset), bytes: piece.length };
-      return link(piece.length, transfer(copy, 'auto'));
+      return link(
+        piece.length,
+        atLine(() => transfer(copy, 'auto')),
+      );
     };
     try {
       const { from, layout, bytes } = incoming();
-      const copied =
-        typeof from === 'number' ? textures.copy(from, target) : transfer({ target, source: from, bytes }, 'auto');
-      const encode = (): Promise<number> => this.encode(pictureAt(target.address, settings.format, layout), extent);
+      const copied = atLine(() =>
+        typeof from === 'number' ? textures.copy(from, target) : transfer({ target, source: from, bytes }, 'auto'),
+      );
+      const picture = pictureAt(target.address, settings.format, layout);
+      const encode = (): Promise<number> => atLine(() => this.encode(picture, extent));
       const encoded = copied ? copied.then(encode, () => undefined) : encode();
       return { frame: { bytes: encoded, fetch, release: () => this.release(extent) }, copied };
     } catch (error) {
@@ -79,13 +91,22 @@ export class Intake {
   }
 
   private async encode(picture: Picture, extent: Extent): Promise<number> {
+    const startedAt = traceClock();
     const encoding = this.parts.encoder.encode(picture, this.parts.rings.at(extent.start).address);
+    if (tracer) this.trace(encoding, startedAt);
     this.unencoded.set(extent, encoding);
     const bytes = await encoding.bytes;
     this.unencoded.delete(extent);
     this.ring.shrink(extent, bytes);
     this.onRoom();
     return bytes;
+  }
+
+  private trace({ timing }: Encoding, startedAt: number): void {
+    const { engine, settings } = this.parts;
+    const bytes = 4 * settings.format.width * settings.format.height;
+    const stream = engine.port.gpu ? 'compute' : 'encode threads';
+    engine.trace({ kind: 'kernel', call: 'encode', startedAt, bytes, stream, timing });
   }
 
   private release(extent: Extent): void {

@@ -3,6 +3,7 @@ import { allEnded } from '../backend/fence.js';
 import type { FrameEncoder } from '../backend/frame-encoder.js';
 import { checkArgumentCount, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
+import { traceClock, tracer } from '../core/trace.js';
 import { engineOf, open, type Device } from '../device/device.js';
 import { checkPath } from '../formats/open-file.js';
 import type { LinkModel } from './intake.js';
@@ -26,6 +27,7 @@ function start(
   ownsDevice: boolean,
   link: LinkModel,
 ): Promise<Take> {
+  const startedAt = traceClock();
   const engine = engineOf('record', device);
   const plan = engine.backend.planEncoder(settings.format);
   const rings = new Rings(engine, settings, plan);
@@ -44,7 +46,7 @@ function start(
     await allEnded(rings.block.usage.pending());
     encoder = await plan.start(rings.encoderMemory);
     const textures = new Textures(engine, settings.format, plan.textures);
-    return new Take({ settings, plan, encoder, rings, textures, link, release, sink: await openSink(output) });
+    return new Take({ engine, settings, plan, encoder, rings, textures, link, release, sink: await openSink(output) });
   }
 
   const started = startParts().catch(async (error: unknown) => {
@@ -52,6 +54,7 @@ function start(
     throw error;
   });
   engine.onClose.add(closeWithDevice);
+  if (tracer) engine.traceWait('record', startedAt, started);
   return started;
 }
 

@@ -2,6 +2,7 @@
 import { checkArgumentCount, checkInteger } from '../core/arguments.js';
 import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
+import { keepLine, traceClock, tracer, type AtLine } from '../core/trace.js';
 import { Breathing } from './breathing.js';
 import { Changes } from './changes.js';
 import type { Extent } from './frame-ring.js';
@@ -116,7 +117,7 @@ export class Take implements AsyncDisposable {
 
     const extent = this.#inLine === 0 ? this.#intake.findRoom(room) : undefined;
     const kept = extent !== undefined || this.#parts.settings.whenFull === 'wait';
-    if (extent) await this.#admit(() => incoming, moment, extent);
+    if (extent) await this.#admit(() => incoming, moment, extent, keepLine());
     else if (kept) await this.#admitInTurn(source, { ...options }, moment, room);
     else this.#dropped++;
     await this.#breathing.breathe(blockedMs, () => this.#outflow.drain());
@@ -141,7 +142,11 @@ export class Take implements AsyncDisposable {
 
   /** Writes all that was added and finishes the output. After textures, their context must still be current. */
   close(): Promise<TakeStatus> {
-    return (this.#closing ??= this.#finish());
+    if (this.#closing) return this.#closing;
+    const startedAt = traceClock();
+    this.#closing = this.#finish();
+    if (tracer) this.#parts.engine.traceWait('take.close', startedAt, this.#closing);
+    return this.#closing;
   }
 
   /** A failure that a call has thrown already is not thrown again, which would hide it in a `SuppressedError`. */
@@ -149,14 +154,16 @@ export class Take implements AsyncDisposable {
     if (!this.#failureThrown) await this.close();
   }
 
-  #admit(incoming: () => Incoming, moment: Moment, extent: Extent): Promise<unknown> | undefined {
-    const { frame, copied } = this.#intake.admit(incoming, extent);
+  #admit(incoming: () => Incoming, moment: Moment, extent: Extent, atLine: AtLine): Promise<unknown> | undefined {
+    const { frame, copied } = this.#intake.admit(incoming, extent, atLine);
     const soundEnd = Math.min(moment.end, moment.tick / TICKS_A_SECOND + MAX_SOUND_LEAD_SECONDS);
     this.#outflow.addFrame(frame, moment, this.#sound?.take(soundEnd) ?? []);
     return copied;
   }
 
   async #admitInTurn(source: FrameSource, options: FrameOptions, moment: Moment, room: number): Promise<void> {
+    const startedAt = traceClock();
+    const atLine = keepLine();
     this.#waits++;
     this.#inLine++;
     const turn = this.#line.then(async () => {
@@ -165,13 +172,15 @@ export class Take implements AsyncDisposable {
         await this.#changes.until(() => !!this.#outflow.failure || !!(extent = this.#intake.findRoom(room)));
         // In an object, so that the next frame's turn does not wait for this one's copy.
         return {
-          copied: extent && this.#admit(() => checkFrame(source, options, this.#parts.settings), moment, extent),
+          copied:
+            extent && this.#admit(() => checkFrame(source, options, this.#parts.settings), moment, extent, atLine),
         };
       } finally {
         this.#inLine--;
       }
     });
     this.#line = turn.catch(() => undefined);
+    if (tracer) this.#parts.engine.traceWait('take.frame', startedAt, turn);
     await (
       await turn
     ).copied;

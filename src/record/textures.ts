@@ -1,6 +1,8 @@
+import type { Address } from '../backend/address.js';
 import type { TextureImporter } from '../backend/frame-encoder.js';
 import { readTexture } from '../backend/gl.js';
 import type { FrameFormat } from '../backend/utvideo.js';
+import { traceClock, tracer, type TraceEvent } from '../core/trace.js';
 import { warnOnce } from '../core/warning.js';
 import type { Engine } from '../device/engine.js';
 import { allocatePinnedArray } from '../device/host-memory.js';
@@ -24,15 +26,19 @@ export class Textures {
   /** The caller may draw into the texture again on return. A promise means that `target` is not ready to encode yet. */
   copy(texture: number, target: CopyEnd): Promise<unknown> | undefined {
     if (this.importer) {
-      const refusal = this.importer.copy(texture, target.address);
+      const startedAt = traceClock();
+      const queued = this.importer.copy(texture, target.address);
       this.path ??= 'interop';
-      if (refusal === undefined) return undefined;
+      if (typeof queued !== 'string') {
+        if (tracer) this.trace({ startedAt, policy: 'interop', stream: 'compute', timing: queued.timing });
+        return undefined;
+      }
       const advice = 'Make the OpenGL context on the card that records, and the texture with glTexStorage2D.';
-      warnOnce(refusal, `A texture goes through the host, which is slower. ${refusal}. ${advice}`, this.engine.warned);
+      warnOnce(queued, `A texture goes through the host, which is slower. ${queued}. ${advice}`, this.engine.warned);
     }
     this.path = 'readback';
     if (this.engine.port.gpu) return this.copyThroughHost(texture, target);
-    readTexture(texture, this.format, target.address);
+    this.readBack(texture, target.address);
     return undefined;
   }
 
@@ -44,11 +50,26 @@ export class Textures {
     this.importer?.forgetAll();
   }
 
+  private get bytes(): number {
+    return 4 * this.format.width * this.format.height;
+  }
+
+  private trace(event: Pick<TraceEvent, 'startedAt' | 'policy' | 'stream' | 'timing'>): void {
+    this.engine.trace({ kind: 'copy', call: 'texture', bytes: this.bytes, ...event });
+  }
+
+  private readBack(texture: number, target: Address): void {
+    const start = traceClock();
+    readTexture(texture, this.format, target);
+    const end = traceClock();
+    if (tracer) this.trace({ startedAt: start, policy: 'readback', stream: 'OpenGL', timing: () => ({ start, end }) });
+  }
+
   private async copyThroughHost(texture: number, target: CopyEnd): Promise<void> {
-    const bytes = 4 * this.format.width * this.format.height;
+    const { bytes } = this;
     using host = allocatePinnedArray(this.engine.port.pinned, [bytes], 'uint8', false);
     const source = hostEnd(host.data);
-    readTexture(texture, this.format, source.address);
+    this.readBack(texture, source.address);
     await transfer({ target, source, bytes }, 'auto');
   }
 }

@@ -7,6 +7,7 @@ import { recordProgram } from 'pinlane';
 import { newPath } from '../record/support.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
 import { root } from '../support/environment.js';
+import { logOf, reportOf } from '../support/trace.js';
 import { assertPainted, compile, CORE, CRASH, ES, ON_THE_SPOT, painting, range } from './support.js';
 import { recordPainter, withoutGl } from './support.js';
 
@@ -47,6 +48,15 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
       assert.deepEqual([path, reason], expected);
     });
   }
+
+  test('a profile has the encoding of every frame, at the line that records', options, async () => {
+    const log = await logOf(async () => recordPainter(await open(), { frames: 5 }, environment()));
+    const encodings = reportOf(log).calls.filter(({ call, onDevice }) => call === 'encode' && onDevice > 0);
+    assert.deepEqual(
+      encodings.map(({ count, code }) => [count, code.includes('await recordProgram(')]),
+      [[5, true]],
+    );
+  });
 
   test('a replaced context, then a fork whose child runs exit handlers: every frame', options, async (context) => {
     const settings = { renew: 5, fork: 8 };

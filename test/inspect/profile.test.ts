@@ -4,22 +4,16 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { setTracer } from '#lib/core/trace.js';
 import { Log } from '#lib/inspect/profile/log.js';
 import { Recorder } from '#lib/inspect/profile/recorder.js';
-import { Sources } from '#lib/inspect/profile/sources.js';
-import { summarize } from '#lib/inspect/profile/summary.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
 import { pinlane } from '../support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from '../support/driver-double.js';
 import { root, scratchFolder } from '../support/environment.js';
+import { logOf, reportOf } from '../support/trace.js';
 import { lineOf, profileOf, runJson, scriptWith } from './support.js';
 
 const MiB = 2 ** 20;
-
-function reportOf(folder: string) {
-  return summarize('', { status: 0, signal: null }, Log.read(folder), new Sources());
-}
 
 test('each call has its line, and advice comes only where the trace supports it', () => {
   const { report, events } =
@@ -94,7 +88,7 @@ test('busy time is the union of the work, and a free under queued work is deferr
   work('c', 90, 100);
   recorder.record({ kind: 'free', call: 'free', device, startedAt: 3, endedAt: 4, blocks: [block] });
   recorder.flush();
-  const { clock, calls } = reportOf(folder);
+  const { clock, calls } = reportOf(Log.read(folder));
   assert.deepEqual(clock, {
     wall: 0.1,
     busy: 0.05,
@@ -112,22 +106,18 @@ test('events past the limit are counted, and the report says so', () => {
   const recorder = new Recorder(folder, 3);
   for (let at = 0; at < 5; at++) recorder.record({ kind: 'upkeep', call: 'trim', device: undefined, startedAt: at });
   recorder.finish();
-  assert.deepEqual(reportOf(folder).caveats, ['The profile stops after 3 events; 2 more were only counted.']);
+  assert.deepEqual(reportOf(Log.read(folder)).caveats, ['The profile stops after 3 events; 2 more were only counted.']);
 });
 
 onEveryBackend('tracing', (backend) => {
-  test("work is timed within the host's own readings, also when its device closes first", async (t) => {
-    const folder = scratchFolder();
-    const recorder = new Recorder(folder);
-    t.after(() => setTracer(undefined));
-    setTracer(recorder);
+  test("work is timed within the host's own readings, also when its device closes first", async () => {
     const before = performance.now();
-    const gpu = await backend.open();
-    await gpu.upload(new Float32Array(2 ** 20));
-    await gpu.zeros(1024).download(gpu.allocHost(1024));
-    await gpu.close();
-    recorder.finish();
-    const log = Log.read(folder);
+    const log = await logOf(async () => {
+      const gpu = await backend.open();
+      await gpu.upload(new Float32Array(2 ** 20));
+      await gpu.zeros(1024).download(gpu.allocHost(1024));
+      await gpu.close();
+    });
     const worked = Array.from({ length: log.count }, (_, id) => id).filter((id) => log.worked(id));
     const streams = ['upload threads', 'compute', backend.id === 'cpu' ? 'download threads' : 'download'];
     assert.deepEqual(

@@ -9,6 +9,7 @@ import { warningsOf } from '../support/arrays.js';
 import { hasGpu, onCuda, onEveryBackend } from '../support/backends.js';
 import { withoutDriverDouble } from '../support/driver-double.js';
 import { root } from '../support/environment.js';
+import { logOf, workIn } from '../support/trace.js';
 import { corners, newPath, readTake, recordFrames, scene, upsideDown } from './support.js';
 
 let gl;
@@ -38,6 +39,12 @@ onEveryBackend('a texture', (backend) => {
       assert.equal(status.textures, backend.id === 'cpu' ? 'readback' : 'interop');
       assert.deepEqual((await recordFrames(device, image, sources, { flip: true })).frames, [upsideDown(image).rgba]);
     }
+  });
+
+  test('is in a profile, with the time of its copy', { skip }, async () => {
+    const image = corners(7, 5);
+    const log = await logOf(async () => recordFrames(await backend.open(), image, [{ texture: textureOf(image) }]));
+    assert.ok(workIn(log).includes(`1 texture on ${backend.id === 'cpu' ? 'OpenGL' : 'compute'}`), workIn(log).join());
   });
 
   test('has what was drawn before its frame, and nothing drawn after', { skip }, async () => {

@@ -44,7 +44,7 @@ export class CudaTextures implements TextureImporter {
     this.calls = bindStatusFunctions(stream.card.driver.library, SIGNATURES);
   }
 
-  copy(texture: number, target: Address): string | undefined {
+  copy(texture: number, target: Address): Fence | string {
     const resource = this.resources.get(texture) ?? this.register(texture);
     this.resources.set(texture, resource);
     if (typeof resource === 'string') return resource;
@@ -62,7 +62,7 @@ export class CudaTextures implements TextureImporter {
         this.call('cuGraphicsUnmapResources', 1, resource, handle);
       }
     });
-    return undefined;
+    return this.lastCopy;
   }
 
   /** With no GL context the driver cannot let go of a texture; it does so when the CUDA context ends. */

@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toError } from '../../core/errors.js';
 import { bytesOf } from '../../core/host-array.js';
-import type { Timing, TracedDevice, TraceEvent, TraceSink } from '../../core/trace.js';
+import type { AtLine, Timing, TracedDevice, TraceEvent, TraceSink } from '../../core/trace.js';
 import { warnOnce } from '../../core/warning.js';
 import { CallSites } from './call-site.js';
 import { COLUMN, EVENT_WIDTH, FILES, KINDS, NOTE } from './log.js';
@@ -31,6 +31,7 @@ export class Recorder implements TraceSink {
   private readonly allocations = new WeakMap<object, number>();
   private untimed: { id: number; timing: Timing }[] = [];
   private previous = { end: NaN, site: 0 };
+  private keptSite: number | undefined;
   private flushedAt = performance.now();
   private state: 'recording' | 'exiting' | 'failed' = 'recording';
   private readonly timer = setInterval(() => this.flush(), FLUSH_EVERY_MS).unref();
@@ -66,7 +67,7 @@ export class Recorder implements TraceSink {
     const { startedAt, endedAt = performance.now(), timing } = event;
     const id = this.count++;
     const device = event.device && this.devices.get(event.device);
-    const site = startedAt === this.previous.end ? this.previous.site : this.sites.find(this.record);
+    const site = startedAt === this.previous.end ? this.previous.site : (this.keptSite ?? this.sites.find(this.record));
     this.previous = { end: event.endedAt ?? NaN, site };
     const { rows } = this;
     const at = this.buffered++ * EVENT_WIDTH;
@@ -90,6 +91,19 @@ export class Recorder implements TraceSink {
     // The timer cannot fire in a synchronous loop, nor after the exit has begun.
     const overdue = endedAt - this.flushedAt > 2 * FLUSH_EVERY_MS || this.state === 'exiting';
     if (overdue || this.buffered === BUFFERED_EVENTS) this.flush();
+  };
+
+  readonly keepLine = (): AtLine => {
+    const site = this.sites.find(this.keepLine);
+    return (work) => {
+      const outer = this.keptSite;
+      this.keptSite = site;
+      try {
+        return work();
+      } finally {
+        this.keptSite = outer;
+      }
+    };
   };
 
   /** Keeps track of which allocation each block belongs to, and returns the event's subject. */

@@ -1,6 +1,7 @@
 // A thread of the CPU encoder. All threads get every frame and take its slices as they come free, so a frame needs
 // nothing more from the main thread once it is posted.
 import { workerData } from 'node:worker_threads';
+import { sharedClock, type Interval } from '../../../core/trace.js';
 import { serve } from '../../../core/worker-queue.js';
 import type { Address } from '../../address.js';
 import { addressOf, moveBytes } from '../../os.js';
@@ -18,6 +19,8 @@ export interface EncodeRequest {
   picture: Picture;
   output: Address;
   plan: number;
+  /** Asks for the times of the thread's share, on `sharedClock`. */
+  timed: boolean;
 }
 
 const { format, plans } = workerData as EncodeSetup;
@@ -59,11 +62,13 @@ function packSlices(plan: FramePlan, picture: Picture, output: Address): void {
   }
 }
 
-serve((request) => {
-  if (request === null) return;
-  const { picture, output, plan: index } = request as EncodeRequest;
+serve((request): Interval | undefined => {
+  if (request === null) return undefined;
+  const { picture, output, plan: index, timed } = request as EncodeRequest;
+  const start = timed ? sharedClock() : 0;
   const plan = plans[index]!;
   countSlices(plan, picture, output);
   Atomics.wait(plan.progress, Progress.planned, 0);
   packSlices(plan, picture, output);
+  return timed ? { start, end: sharedClock() } : undefined;
 });

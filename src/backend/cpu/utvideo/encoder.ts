@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { spanOfThreads, tracer, type Interval } from '../../../core/trace.js';
 import type { Address } from '../../address.js';
 import type { EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
@@ -13,7 +14,7 @@ const FRAMES_AT_ONCE = 2;
 
 /** Encodes frames on all cores, in the order of the calls. */
 export class CpuEncoder implements FrameEncoder {
-  private readonly threads: Thread<EncodeRequest | null, undefined>[];
+  private readonly threads: Thread<EncodeRequest | null, Interval | undefined>[];
   private readonly plans: FramePlan[];
   private readonly planUsers: Promise<unknown>[] = [];
   private frames = 0;
@@ -32,26 +33,28 @@ export class CpuEncoder implements FrameEncoder {
 
   encode(picture: Picture, output: Address): Encoding {
     const plan = this.frames++ % FRAMES_AT_ONCE;
-    const run = (): Promise<number> => this.run({ picture, output, plan });
+    const timed = tracer !== undefined;
+    let ran: Interval | undefined;
+    const run = async (): Promise<number> => {
+      const framePlan = this.plans[plan]!;
+      framePlan.progress.fill(0);
+      const shares = await this.callAll({ picture, output, plan, timed });
+      // The threads' own times, since a render loop can keep this one from hearing of the end for long.
+      if (timed) ran = spanOfThreads(shares as Interval[]);
+      return plannedBytes(framePlan);
+    };
     const bytes = this.planUsers[plan]?.then(run) ?? run();
     this.planUsers[plan] = bytes;
-    return { bytes };
+    return { bytes, timing: timed ? () => ran : undefined };
   }
 
   async close(): Promise<void> {
     await Promise.all(this.threads.map((thread) => thread.stop()));
   }
 
-  private async run(request: EncodeRequest): Promise<number> {
-    const plan = this.plans[request.plan]!;
-    plan.progress.fill(0);
-    await this.callAll(request);
-    return plannedBytes(plan);
-  }
-
-  private async callAll(request: EncodeRequest | null): Promise<void> {
+  private async callAll(request: EncodeRequest | null): Promise<(Interval | undefined)[]> {
     try {
-      await Promise.all(this.threads.map((thread) => thread.call(request)));
+      return await Promise.all(this.threads.map((thread) => thread.call(request)));
     } catch (error) {
       // The others would wait for the lost thread's slice, or write to memory that the caller now frees.
       await this.close();

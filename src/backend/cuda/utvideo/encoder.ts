@@ -41,6 +41,7 @@ class CudaEncoder implements FrameEncoder {
     return {
       bytes: succeeded(fence).then(() => sizes[index]!),
       peek: () => (fence.poll() && !fence.error ? sizes[index] : undefined),
+      timing: fence.timing,
     };
   }
 
