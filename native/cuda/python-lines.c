@@ -31,8 +31,8 @@ static int (*is_initialized)(void);
 static void *code_type;
 static _Atomic int minor = NONE;
 static _Atomic bool readable;
-/** Threads that run none of the user's Python, such as PyTorch's for `backward`, work for the last that did. */
-static void *_Atomic last_state;
+/** Threads that run none of the user's Python, such as PyTorch's for `backward`, work for the last that did, or the first. */
+static void *_Atomic last_state, *_Atomic first_state;
 
 static bool find_layout(int version) {
   if (version >= 10 && version <= 12) return layout = FIXED_LAYOUTS[version], true;
@@ -190,9 +190,12 @@ ref python_site(bool hurried) {
   void *state = state_of_this_thread();
   struct place own = state ? walk(state, true) : (struct place){0};
   if (own.closeness > THREADING && last_state != state) last_state = state;
-  if (own.closeness > MACHINERY || !last_state) return own.site;
+  if (own.closeness > THREADING && !first_state) first_state = state;
+  if (own.closeness > MACHINERY || !first_state) return own.site;
   if (!hurried || now() - borrowed_at >= 200 * MICROSECOND) {
-    borrowed = walk(last_state, false).site;
+    struct place place = walk(last_state, false);
+    if (place.closeness <= THREADING) place = walk(first_state, false);
+    borrowed = place.closeness > THREADING ? place.site : 0;
     borrowed_at = now();
   }
   return borrowed ? borrowed : own.site;

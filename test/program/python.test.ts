@@ -96,15 +96,15 @@ def make(size):
 ${'\n'.repeat(300)}    return (values,
         torch.empty(size))
 for _ in range(50): make(2)
-torch.empty(64, 'take_on_a_thread')
 thread = threading.Thread(target=lambda: torch.plan(32)); thread.start(); thread.join()
+torch.empty(64, 'take_on_a_thread')
 torch.keep(next(torch.empty(size) for size in [16]), 0)
 torch.backward(8)`;
       const { card, caveats, printed } = await runOf(job(body, { version, name }));
       assert.deepEqual(linesOf(card.atPeak), [
         [306, 'PyTorch', 100],
-        [308, 'PyTorch', 64],
-        [309, 'cuFFT', 32],
+        [309, 'PyTorch', 64],
+        [308, 'cuFFT', 32],
         [310, 'PyTorch', 16],
         [311, 'cuBLAS', 8],
       ]);
