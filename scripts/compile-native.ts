@@ -7,7 +7,7 @@ import { NATIVE_FLAGS, NATIVE_LIBRARIES, prebuiltName, sourcesOf, type NativeLib
 /** All that our libraries may take from glibc: by library as it was before 2.34, then by symbol version. */
 const GLIBC = {
   'libc.so.6': {
-    'GLIBC_2.2.5': `__cxa_atexit __errno_location bcmp calloc clock_gettime close connect free getenv gethostname
+    'GLIBC_2.2.5': `__cxa_atexit __errno_location bcmp calloc clock_gettime close connect dl_iterate_phdr free getenv gethostname
       getpagesize getpid getrlimit madvise malloc memcpy memmove memset mincore mmap munmap open posix_fallocate
       pthread_mutex_lock pthread_mutex_unlock read realloc recv send sendmsg sigdelset sigfillset snprintf socket strchr
       strcmp strcspn strdup strlen strncmp strrchr strstr strtol strtoll syscall vsnprintf`,

@@ -99,10 +99,8 @@ static bool take_up(void *library) {
 
 /** The program's own comes first, as a process can have only one. */
 static bool find_cupti(void) {
-  for (size_t index = 0; index < COUNT(CUPTI_NAMES); index++) {
-    void *own = loaded_library(CUPTI_NAMES[index]);
-    if (own) return take_up(own);
-  }
+  void *own = loaded_cupti();
+  if (own) return take_up(own);
   char path[4096];
   for (const char *rest = settings.cupti_candidates; rest && *rest;) {
     int length = strcspn(rest, "\n");

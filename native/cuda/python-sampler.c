@@ -158,7 +158,7 @@ static const struct {
 static void *sample(void *unused) {
   static char source[LONGEST_SOURCE];
   read_file(settings.sampler, source, sizeof source);
-  inside = true;
+  // This thread is watched as any other, since the garbage collector may free the program's memory on it.
   set_stage(AT_THE_GIL);
   python.PyGILState_Ensure();
   void *names = python.Py_BuildValue("{sisOss}", "TRACING", settings.tracing, "__builtins__", python.PyEval_GetBuiltins(), "__name__", "pinlane");
@@ -166,7 +166,7 @@ static void *sample(void *unused) {
     void *function = python.PyCFunction_NewEx(&FUNCTIONS[index], NULL, NULL);
     if (function) python.PyDict_SetItemString(names, FUNCTIONS[index].name, function);
   }
-  void *code = names ? python.Py_CompileString(source, settings.sampler, FILE_INPUT) : NULL;
+  void *code = names ? python.Py_CompileString(source, "<pinlane>", FILE_INPUT) : NULL;
   if (code) python.PyEval_EvalCode(code, names, names);
   python.PyErr_Clear();
   python.PyEval_SaveThread();

@@ -49,10 +49,12 @@ bool is_resident(const void *byte);
 bool copy_if_readable(void *to, const void *from, size_t bytes);
 
 // Libraries. None of these is called under a lock of ours, as the loader's own lock may be held by a caller of CUDA.
-extern const char *const NVML_NAME, *const CUPTI_NAMES[2];
+extern const char *const NVML_NAME;
 void *open_library(const char *name);
 /** Null unless the program has loaded it. */
 void *loaded_library(const char *name);
+/** The same for a CUPTI of any version, which packages rename as they like. */
+void *loaded_cupti(void);
 /** In the whole program, where `library` is null. */
 void *find_symbol(void *library, const char *name);
 /** The library's own definition of a hooked function. */

@@ -155,7 +155,7 @@ describe('inside a framework', { skip: without('3.12') }, () => {
       [ledger({ live: 10, cached: 390 }), 'framework', 350 * MiB],
     );
     assert.match(advice[0].text, /XLA_PYTHON_CLIENT_PREALLOCATE/);
-    assert.doesNotMatch(stderr, /frameworks\.py/);
+    assert.doesNotMatch(stderr, /<pinlane>/);
   });
 
   test('one that cannot answer counts as live, and the report says so', async () => {

@@ -75,7 +75,7 @@ export function onDouble(settings = {}) {
 
 export function withCupti(settings = {}) {
   const flags = ['-shared', '-fPIC', '-isystem', cuptiHeaders, '-Wl,-Bsymbolic,-soname,libcupti.so.12', '-lcuda'];
-  return { ...onDouble(settings), PINLANE_CUPTI_LIBRARY: build('cupti.c', ...flags) };
+  return { ...onDouble(settings), PINLANE_CUPTI_LIBRARY: build('libcupti.c', ...flags) };
 }
 
 /** `ended` settles once the program has closed its output too. */

@@ -2,10 +2,11 @@
 #include "../system.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "../../shared/linux/dlsym.h"
 
-const char *const NVML_NAME = "libnvidia-ml.so.1", *const CUPTI_NAMES[2] = {"libcupti.so.13", "libcupti.so.12"};
+const char *const NVML_NAME = "libnvidia-ml.so.1";
 
 /** Our failures are not the program's to find in dlerror. */
 static void *quietly(void *result) {
@@ -17,6 +18,19 @@ void *open_library(const char *name) { return quietly(dlopen(name, RTLD_LAZY)); 
 
 void *loaded_library(const char *name) { return quietly(dlopen(name, RTLD_LAZY | RTLD_NOLOAD)); }
 
+static int find_cupti(struct dl_phdr_info *module, size_t bytes, void *path) {
+  (void)bytes;
+  const char *file = strrchr(module->dlpi_name, '/');
+  if (!file || !strstr(file, "libcupti")) return false;
+  *(const char **)path = module->dlpi_name;
+  return true;
+}
+
+void *loaded_cupti(void) {
+  const char *path;
+  return dl_iterate_phdr(find_cupti, &path) ? loaded_library(path) : NULL;
+}
+
 void *find_symbol(void *library, const char *name) { return quietly(real_dlsym(library ? library : RTLD_DEFAULT, name)); }
 
 static const char *driver_name(void) {
@@ -25,9 +39,7 @@ static const char *driver_name(void) {
 }
 
 static void *find_loaded(const char *name) {
-  void *library = NULL;
-  if (strncmp(name, "cupti", 5) != 0) library = loaded_library(driver_name());
-  else for (size_t index = 0; !library && index < COUNT(CUPTI_NAMES); index++) library = loaded_library(CUPTI_NAMES[index]);
+  void *library = strncmp(name, "cupti", 5) == 0 ? loaded_cupti() : loaded_library(driver_name());
   return library ? find_symbol(library, name) : NULL;
 }
 
