@@ -1,9 +1,9 @@
-import { show } from '../core/arguments.js';
-import { hasCode, invalidArgument } from '../core/errors.js';
+import { hasCode } from '../core/errors.js';
 import { warnOnce } from '../core/warning.js';
 import type { Backend, DeviceInfo } from './backend.js';
 import { cpuInfo, openCpuBackend } from './cpu/backend.js';
 import { listCards, openCudaBackend } from './cuda/backend.js';
+import { checkDeviceId } from './device-id.js';
 
 /** The GPUs, or none and the reason. */
 export function findGpus(): { gpus: DeviceInfo[]; reason?: string } {
@@ -26,11 +26,6 @@ function defaultId(): string {
   if (reason === undefined) return 'cuda';
   warnOnce('no GPU', `Running on the CPU. ${reason} Choose the device 'cpu' to silence this.`);
   return 'cpu';
-}
-
-export function checkDeviceId(id: unknown): string {
-  if (typeof id === 'string' && /^(cpu|cuda(:\d{1,4})?)$/.test(id)) return id;
-  throw invalidArgument(`A device is 'cuda', 'cuda:N' or 'cpu', not ${show(id)}.`);
 }
 
 export function openBackend(id: unknown): Backend {

@@ -3,23 +3,27 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { PinlaneError } from '../core/errors.js';
 import { ioError } from '../formats/file-errors.js';
-import { addBenchCommand } from './bench.js';
-import { addDemoCommand } from './demo.js';
-import { addDoctorCommand } from './doctor.js';
-import { addFftCommand } from './fft.js';
-import { addInfoCommand } from './info.js';
-import { addMemoryCommand } from './memory.js';
 import { printJson } from './output.js';
-import { addProfileCommand } from './profile.js';
-import { addRecordCommand } from './record.js';
-import { addRepairCommand } from './repair.js';
-import { addReportCommand } from './report.js';
-import { addRunCommand } from './run.js';
-import { addTopCommand } from './top.js';
-import { addVerifyCommand } from './verify.js';
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
+
+/** Loading code is most of a short command's time, so each loads only its own. */
+const COMMANDS = new Map([
+  ['demo', async () => (await import('./demo.js')).addDemoCommand],
+  ['fft', async () => (await import('./fft.js')).addFftCommand],
+  ['info', async () => (await import('./info.js')).addInfoCommand],
+  ['memory', async () => (await import('./memory.js')).addMemoryCommand],
+  ['doctor', async () => (await import('./doctor.js')).addDoctorCommand],
+  ['bench', async () => (await import('./bench.js')).addBenchCommand],
+  ['profile', async () => (await import('./profile.js')).addProfileCommand],
+  ['report', async () => (await import('./report.js')).addReportCommand],
+  ['run', async () => (await import('./run.js')).addRunCommand],
+  ['top', async () => (await import('./top.js')).addTopCommand],
+  ['record', async () => (await import('./record.js')).addRecordCommand],
+  ['verify', async () => (await import('./verify.js')).addVerifyCommand],
+  ['repair', async () => (await import('./repair.js')).addRepairCommand],
+]);
 
 const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
 const { version, description } = JSON.parse(manifest) as { version: string; description: string };
@@ -31,22 +35,8 @@ const program = new Command('pinlane')
   .showHelpAfterError('Run it with --help for the options and an example.')
   .addHelpText('after', '\nExample:\n  pinlane fft signal.npy -o spectrum.npy')
   .exitOverride();
-for (const add of [
-  addDemoCommand,
-  addFftCommand,
-  addInfoCommand,
-  addMemoryCommand,
-  addDoctorCommand,
-  addBenchCommand,
-  addProfileCommand,
-  addReportCommand,
-  addRunCommand,
-  addTopCommand,
-  addRecordCommand,
-  addVerifyCommand,
-  addRepairCommand,
-])
-  add(program);
+const named = COMMANDS.get(process.argv[2] ?? '');
+for (const load of named ? [named] : COMMANDS.values()) (await load())(program);
 
 let wantsJson = false;
 program.hook('preAction', (_, command) => void (wantsJson = command.opts()['json'] === true));

@@ -1,6 +1,6 @@
 // Options that several commands share. A value that cannot be read is wrong usage.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { checkDeviceId } from '../backend/select.js';
+import { checkDeviceId } from '../backend/device-id.js';
 import { hasCode } from '../core/errors.js';
 import { parseSize } from '../core/size.js';
 

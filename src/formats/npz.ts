@@ -1,7 +1,6 @@
 // NumPy's .npz: a zip archive of .npy files. yauzl reads the directory; the entries are unpacked and checked here.
 import { PassThrough, Readable } from 'node:stream';
-import yauzl from 'yauzl';
-import yazl from 'yazl';
+import type { Entry as ZipEntry, ZipFile } from 'yauzl';
 import { show } from '../core/arguments.js';
 import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
 import type { InputFormat, Listing, OutputFormat, StoredArray, ValueWriter } from './array-file.js';
@@ -18,21 +17,29 @@ const SUFFIX = '.npy';
 /** What `numpy.savez` calls an array that was given no name. */
 const DEFAULT_KEY = 'arr_0';
 
-class ZipSource extends yauzl.RandomAccessReader {
-  constructor(private readonly file: OpenFile) {
-    super();
+/** The zip libraries are loaded only when they are needed, since that takes as long as much of pinlane. */
+async function openZip(file: OpenFile): Promise<ZipFile> {
+  const yauzl = (await import('yauzl')).default;
+  class ZipSource extends yauzl.RandomAccessReader {
+    override read(
+      into: Buffer,
+      at: number,
+      length: number,
+      position: number,
+      done: (error: Error | null) => void,
+    ): void {
+      const fill = async (): Promise<void> => {
+        checkHolds(file, position + length);
+        await file.read(position, into.subarray(at, at + length));
+      };
+      fill().then(
+        () => done(null),
+        (error: unknown) => done(toError(error)),
+      );
+    }
   }
-
-  override read(into: Buffer, at: number, length: number, position: number, done: (error: Error | null) => void): void {
-    const fill = async (): Promise<void> => {
-      checkHolds(this.file, position + length);
-      await this.file.read(position, into.subarray(at, at + length));
-    };
-    fill().then(
-      () => done(null),
-      (error: unknown) => done(toError(error)),
-    );
-  }
+  // Names are never used as paths, so those that yauzl would refuse to decode are harmless.
+  return yauzl.fromRandomAccessReaderPromise(new ZipSource(), file.size, { autoClose: false, decodeStrings: false });
 }
 
 /** Words a failure of yauzl for the user. */
@@ -46,7 +53,7 @@ async function inZip<Result>(file: OpenFile, calls: () => Promise<Result>): Prom
   }
 }
 
-async function openEntry(file: OpenFile, zip: yauzl.ZipFile, key: string, entry: yauzl.Entry): Promise<StoredArray> {
+async function openEntry(file: OpenFile, zip: ZipFile, key: string, entry: ZipEntry): Promise<StoredArray> {
   if (!entry.canDecodeFileData()) {
     const content = entry.isEncrypted() ? 'encrypted data' : `data packed by zip method ${entry.compressionMethod}`;
     throw unsupportedContent(file.name, content, 'Unzip it, and read the .npy file.');
@@ -65,13 +72,12 @@ async function openEntry(file: OpenFile, zip: yauzl.ZipFile, key: string, entry:
 
 /** What opens each array, by its key. Of two with one name, the later counts. */
 async function readDirectory(file: OpenFile): Promise<Map<string, () => Promise<StoredArray>>> {
-  // Names are never used as paths, so those that yauzl would refuse to decode are harmless.
-  const options = { autoClose: false, decodeStrings: false };
-  const zip = await yauzl.fromRandomAccessReaderPromise(new ZipSource(file), file.size, options);
+  const { getFileNameLowLevel } = (await import('yauzl')).default;
+  const zip = await openZip(file);
   const arrays = new Map<string, () => Promise<StoredArray>>();
   let isSpreadsheet = false;
   for await (const entry of zip.eachEntry()) {
-    const name = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
+    const name = getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
     const key = name.slice(0, -SUFFIX.length);
     if (name.endsWith(SUFFIX) && !name.startsWith('__MACOSX/')) arrays.set(key, () => openEntry(file, zip, key, entry));
     isSpreadsheet ||= name === 'xl/workbook.xml' || name === 'content.xml';
@@ -121,6 +127,7 @@ async function writeArchive(
   entries: readonly Entry[],
   compress = false,
 ): Promise<void> {
+  const yazl = (await import('yazl')).default;
   const zip = new yazl.ZipFile();
   const output = zip.outputStream.pipe(new PassThrough());
   const fail = (error: Error): unknown => output.destroy(error);

@@ -1,5 +1,5 @@
 // The devices of a job, and what they allow it.
-import { checkDeviceId } from '../backend/select.js';
+import { checkDeviceId } from '../backend/device-id.js';
 import { show } from '../core/arguments.js';
 import { hasCode, invalidArgument, PinlaneError, unsupported } from '../core/errors.js';
 import { formatSize, KiB, MiB, parseSize, type Size } from '../core/size.js';

@@ -1,5 +1,6 @@
 import { hostFacts } from '../../backend/host-facts.js';
-import { checkDeviceId, findGpus } from '../../backend/select.js';
+import { checkDeviceId } from '../../backend/device-id.js';
+import { findGpus } from '../../backend/select.js';
 import { cardFacts, driverVersion, libraryFacts, otherProcesses } from '../../backend/survey.js';
 import { checkOptions } from '../../core/arguments.js';
 import { PinlaneError } from '../../core/errors.js';
