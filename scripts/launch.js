@@ -34,19 +34,19 @@ function entriesUnder(folder) {
 }
 
 /**
- * Compiles `projects` afresh when one of their sources changed after the last build.
- * @param {string[]} projects
+ * Compiles `project` afresh when one of its sources changed after the last build.
+ * @param {string} project
  * @param {string[]} sources
  * @param {string} output
  */
-function compileIfStale(projects, sources, output) {
+function compileIfStale(project, sources, output) {
   const stamp = join(root, output, '.built');
   const builtAt = existsSync(stamp) ? statSync(stamp).mtimeMs : 0;
-  const inputs = [...projects.map((project) => join(root, project)), ...sources.flatMap(entriesUnder)];
+  const inputs = [join(root, project), join(root, 'tsconfig.json'), ...sources.flatMap(entriesUnder)];
   if (inputs.every((path) => statSync(path).mtimeMs < builtAt)) return;
   const startedAt = new Date();
   rmSync(join(root, output), { recursive: true, force: true });
-  for (const project of projects) prepareWith([compiler, '-p', project]);
+  prepareWith([compiler, '-p', project]);
   mkdirSync(join(root, output), { recursive: true });
   writeFileSync(stamp, '');
   utimesSync(stamp, startedAt, startedAt);
@@ -64,13 +64,13 @@ function buildLibrary() {
   // A bare GPU host has a built tree and no npm: there is nothing to do there.
   if (!npm && !existsSync(compiler)) return;
   if (npm && needsInstall()) prepareWith([npm, 'ci', '--ignore-scripts', '--include=dev', '--no-audit']);
-  compileIfStale(['tsconfig.json', 'tsconfig.page.json'], ['src'], 'dist');
+  compileIfStale('tsconfig.build.json', ['src'], 'dist');
   if (existsSync(command)) chmodSync(command, 0o755);
 }
 
 function buildEverything() {
   buildLibrary();
-  if (existsSync(compiler)) compileIfStale(['tsconfig.dev.json'], ['test', 'bench', 'examples', 'scripts'], 'build');
+  if (existsSync(compiler)) compileIfStale('tsconfig.dev.json', ['test', 'bench', 'examples', 'scripts'], 'build');
 }
 
 /** @param {string[]} args Flags for Node's runner, and parts of the paths of the test files to run. */
