@@ -1,6 +1,7 @@
 // The entry behind every npm script. It is plain JavaScript because it runs before anything is installed or compiled.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath, URL } from 'node:url';
@@ -73,6 +74,16 @@ function buildEverything() {
   if (existsSync(compiler)) compileIfStale('tsconfig.dev.json', ['test', 'bench', 'examples', 'scripts'], 'build');
 }
 
+/** The driver test double is built against CUDA's headers. Where they cannot be had, its tests are skipped. */
+function fetchHeaders() {
+  if (process.platform !== 'linux' || process.arch !== 'x64') return;
+  // `timeout` ends micromamba too, which ending the script would not.
+  const { status } = spawnSync('timeout', ['60', join(root, 'scripts/toolchain.sh'), 'headers'], {
+    stdio: ['ignore', 2, 2],
+  });
+  if (status !== 0) process.stderr.write('The tests go on without the CUDA headers.\n');
+}
+
 /** @param {string[]} args Flags for Node's runner, and parts of the paths of the test files to run. */
 function testArguments(args) {
   const filters = args.filter((arg) => !arg.startsWith('-'));
@@ -80,11 +91,15 @@ function testArguments(args) {
     .filter((path) => path.endsWith('.test.js'))
     .filter((path) => filters.length === 0 || filters.some((part) => path.slice(root.length).includes(part)));
   if (files.length === 0) throw new Error(`No test file matches ${filters.join(', ')}.`);
-  return ['--test', '--test-reporter=spec', ...args.filter((arg) => arg.startsWith('-')), ...files.sort()];
+  const reporter = new URL('../build/test/support/reporter.js', import.meta.url).href;
+  const flags = ['--test', `--test-reporter=${reporter}`, `--test-concurrency=${availableParallelism()}`];
+  return [...flags, ...args.filter((arg) => arg.startsWith('-')), ...files.sort()];
 }
 
 if (task === 'prepare' || task === 'start') buildLibrary();
 else buildEverything();
+
+if (task === 'test') fetchHeaders();
 
 if (task === 'start') finishWith([command, ...(args.length > 0 ? args : ['demo'])]);
 if (task === 'test') finishWith(testArguments(args));

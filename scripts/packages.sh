@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that the checks need. It needs root.
+set -euo pipefail
+
+packages=(
+  gcc g++ git         # the driver test double; installing from a git URL
+  clang-16 lld-16     # the WebAssembly kernels
+  python3-numpy python3-scipy python3-h5py ffmpeg # the reference results
+  libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 # textures to record
+  xvfb mesa-utils libgles2 default-jdk-headless default-jre libjogl2-java # programs to record
+  chromium fonts-dejavu-core # the report pages
+)
+if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+fi
