@@ -4,10 +4,12 @@ import { existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { devices, load, save } from 'pinlane';
-import { evaluateWithNumpy, randomArray, relativeError } from './support/arrays.js';
+import { randomArray, relativeError } from './support/arrays.js';
 import { NO_GPU, pinlane, runNode } from './support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from './support/driver-double.js';
-import { root, scratchFolder, sharedData, withoutPython, withoutSharedData } from './support/environment.js';
+import { root, scratchFolder, sharedData, withoutSharedData } from './support/environment.js';
+import { evaluateWithNumpy } from './support/numpy.js';
+import { withoutPython } from './support/python.js';
 
 function succeeds(args: string[], env = {}) {
   const { status, stdout, stderr } = pinlane([...args, '--json'], env);

@@ -10,7 +10,8 @@ import { addressOf, addressSpace, allocatePages, moveBytes } from '#lib/backend/
 import { DTYPE_INFO, DTYPES, isComplex } from '#lib/core/dtype.js';
 import { readPrebuilt } from '#lib/core/prebuilt.js';
 import { GiB, KiB, MiB } from '#lib/core/size.js';
-import { root, runPython, scratchFolder, withoutPython } from './support/environment.js';
+import { root, scratchFolder } from './support/environment.js';
+import { runPython, withoutPython } from './support/python.js';
 
 const KINDS = ['complex', 'fromReal', 'toReal'];
 const PRECISIONS = ['single', 'double'];
@@ -54,12 +55,16 @@ function randomSource(c) {
   const { data } = source;
   const { kind, bytes } = DTYPE_INFO[c.sourceDType];
   const whole = /int/.test(kind);
-  for (let index = 0, state = c.n; index < data.length; index++) {
+  const wide = whole && bytes === 8;
+  // A loop that sees many kinds of typed array is several times slower.
+  const values = wide ? data : new Float64Array(data.length);
+  for (let index = 0, state = c.n; index < values.length; index++) {
     state = (Math.imul(state, 1664525) + 1013904223) | 0;
-    if (kind === 'bool') data[index] = state >>> 31;
-    else if (whole && bytes === 8) data[index] = BigInt(state) * 0x9e3779b97f4a7c15n;
-    else data[index] = whole ? state >> (32 - 8 * bytes) : state / 2 ** 31;
+    if (kind === 'bool') values[index] = state >>> 31;
+    else if (wide) values[index] = BigInt(state) * 0x9e3779b97f4a7c15n;
+    else values[index] = whole ? state >> (32 - 8 * bytes) : state / 2 ** 31;
   }
+  data.set(values);
   return source;
 }
 

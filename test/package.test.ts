@@ -18,15 +18,27 @@ const signal = await device.upload(new Float32Array(2 ** 21).fill(1), { shape: [
 console.log((await fft(signal, { consume: true }).download()).data.at(-2048));
 `;
 
+/** As variables, they reach the installs that npm and `npm start` make in turn. */
+const NPM_SETTINGS = {
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_update_notifier: 'false',
+};
+
 function run(cwd: string, command: string, ...args: string[]) {
   // npm's own variables would point a nested npm back at this project.
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD|NODE_TEST)/.test(name)),
   );
-  return execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe', env: { ...env, ...NO_GPU } });
+  return execFileSync(command, args, {
+    cwd,
+    encoding: 'utf8',
+    stdio: 'pipe',
+    env: { ...env, ...NO_GPU, ...NPM_SETTINGS },
+  });
 }
 
-const runNpm = (cwd: string, ...args: string[]) => run(cwd, process.execPath, npm, '--prefer-offline', ...args);
+const runNpm = (cwd: string, ...args: string[]) => run(cwd, process.execPath, npm, ...args);
 
 /** A new repository with the files that a commit here would have. */
 function freshClone() {
@@ -56,7 +68,16 @@ test('a fresh clone starts, and its pack installs with no scripts and with types
   const project = checkInstall('--ignore-scripts', join(clone, pack));
   writeFileSync(join(project, 'use.ts'), `${TRANSFORM}\n// @ts-expect-error\nfft(signal, { axis: 'last' });`);
   const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')];
-  const flags = ['--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022', ...types];
+  const flags = [
+    '--strict',
+    '--noEmit',
+    '--skipDefaultLibCheck',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2022',
+    ...types,
+  ];
   run(project, process.execPath, join(root, 'node_modules/typescript/bin/tsc'), ...flags, 'use.ts');
 });
 

@@ -17,8 +17,8 @@ import { verify } from 'pinlane';
 import { findLibrary } from '#lib/launch/library.js';
 import { wav } from '../formats/wav-samples.js';
 import { newPath, readTake, until } from '../record/support.js';
-import { root, scratchFolder } from '../support/environment.js';
-import { assertPainted, compile, CRASH, lacks, LINGER, ON_THE_SPOT, painter, painting, range } from './support.js';
+import { lacks, root, scratchFolder } from '../support/environment.js';
+import { assertPainted, compile, CRASH, LINGER, ON_THE_SPOT, painter, painting, range } from './support.js';
 import { runRecorder, startRecorder, withoutGl } from './support.js';
 
 /** Mono at 8 kHz, each sample its own number. */

@@ -6,8 +6,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { ffmpegFrames, newPath } from '../record/support.js';
-import { root, scratchFolder } from '../support/environment.js';
-import { assertFrames, compile, lacks, range, runRecorder, withoutGl } from './support.js';
+import { lacks, needsPackage, root, scratchFolder } from '../support/environment.js';
+import { assertFrames, compile, range, runRecorder, withoutGl } from './support.js';
 
 const JOGL = ['/usr/share/java/jogl2.jar', '/usr/share/java/gluegen2-rt.jar'];
 
@@ -65,7 +65,7 @@ describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => 
     });
   }
 
-  const withoutJogl = lacks('javac') || (!JOGL.every(existsSync) && 'needs JOGL');
+  const withoutJogl = lacks('javac') || (!JOGL.every(existsSync) && needsPackage('JOGL'));
   test('the Java example on JOGL, from its window and from a texture', { skip: withoutJogl }, async () => {
     const classes = scratchFolder();
     const classPath = ['-cp', [...JOGL, classes].join(':')];

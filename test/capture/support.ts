@@ -3,13 +3,8 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { recordProgram } from 'pinlane';
-import { ffmpegFrames, newPath, paint, readTake, withoutFfmpeg } from '../record/support.js';
-import { root, scratchFolder } from '../support/environment.js';
-
-export const lacks = (...tools) => {
-  const missing = tools.find((tool) => spawnSync('sh', ['-c', 'command -v "$0"', tool]).status !== 0);
-  return missing ? `needs ${missing}` : false;
-};
+import { ffmpegFrames, newPath, paint, readTake } from '../record/support.js';
+import { lacks, needsPackage, root, scratchFolder, withoutFfmpeg } from '../support/environment.js';
 
 export function compile(source, ...flags) {
   const output = join(scratchFolder(), basename(source, '.c'));
@@ -19,7 +14,8 @@ export function compile(source, ...flags) {
 
 export const painter = lacks('gcc') ? '' : compile('test/capture/programs/painter.c');
 /** The `skip` option of a test that runs the painter. */
-export const withoutGl = lacks('gcc') || (spawnSync(painter, ['frames=0']).status !== 0 && 'needs EGL with a device');
+export const withoutGl =
+  lacks('gcc') || (spawnSync(painter, ['frames=0']).status !== 0 && needsPackage('EGL with a device'));
 
 export const [CORE, ES] = [1, 2];
 export const [ON_THE_SPOT, CRASH, LINGER] = [1, 2, 3];

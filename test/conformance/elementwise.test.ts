@@ -4,16 +4,10 @@ import fc from 'fast-check';
 import * as pinlane from 'pinlane';
 import { abs, add, astype, mul, sub } from 'pinlane';
 import { DTYPES } from '#lib/core/dtype.js';
-import {
-  assertSameBytes,
-  evaluateWithNumpy,
-  randomArray,
-  relativeError,
-  valuesOf,
-  warningsOf,
-} from '../support/arrays.js';
+import { assertSameBytes, randomArray, relativeError, valuesOf, warningsOf } from '../support/arrays.js';
 import { onEveryBackend } from '../support/backends.js';
-import { withoutPython } from '../support/environment.js';
+import { evaluateWithNumpy } from '../support/numpy.js';
+import { withoutPython } from '../support/python.js';
 
 const needsPython = { skip: withoutPython };
 const SYMBOLS = { add: '+', sub: '-', mul: '*' };

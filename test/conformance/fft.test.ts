@@ -4,17 +4,11 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import * as pinlane from 'pinlane';
 import { fft, fftfreq, filter, fftshift, ifft, ifftshift, irfft, irfftn, load, rfft, rfftfreq, rfftn } from 'pinlane';
-import {
-  assertSameBytes,
-  evaluateWithNumpy,
-  MiB,
-  randomArray,
-  relativeError,
-  valuesOf,
-  warningsOf,
-} from '../support/arrays.js';
+import { assertSameBytes, MiB, randomArray, relativeError, valuesOf, warningsOf } from '../support/arrays.js';
 import { onEveryBackend } from '../support/backends.js';
-import { scratchFolder, sharedData, withoutPython, withoutSharedData } from '../support/environment.js';
+import { scratchFolder, sharedData, withoutSharedData } from '../support/environment.js';
+import { evaluateWithNumpy } from '../support/numpy.js';
+import { withoutPython } from '../support/python.js';
 
 const needsPython = { skip: withoutPython };
 

@@ -10,7 +10,7 @@ import { root } from '../support/environment.js';
 
 const toolchainNvrtc = join(root, '.toolchain/nvrtc/lib/libnvrtc.so.12');
 if (!hasGpu) process.env.PINLANE_NVRTC_LIBRARY = toolchainNvrtc;
-const needsNvrtc = { skip: !hasGpu && !existsSync(toolchainNvrtc) && 'needs NVRTC' };
+const needsNvrtc = { skip: !hasGpu && !existsSync(toolchainNvrtc) && 'needs NVRTC: run scripts/toolchain.sh' };
 
 const SOURCE = `
 struct Pair { int first; float second; };

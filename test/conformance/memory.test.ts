@@ -10,6 +10,7 @@ import { MAX_PLAN_BYTES, MAX_PLANS, PlanCache } from '#lib/fft/plan-cache.js';
 import {
   assertLedgerAddsUp,
   assertSameBytes,
+  everyNth,
   MiB,
   patternBytes,
   randomArray,
@@ -69,12 +70,7 @@ onEveryBackend('Memory', (backend) => {
     for (let round = 0; round < 2; round++) {
       using result = ifft(fft(await device.upload(host), { consume: true }), { consume: true });
       const { data } = await result.download();
-      assert.ok(
-        relativeError(
-          (data as Float32Array).filter((_, index) => index % 2 === 0),
-          host.data,
-        ) < 1e-6,
-      );
+      assert.ok(relativeError(everyNth(data, 2), host.data) < 1e-6);
       assert.equal(device.memory().live, 2 * host.data.byteLength);
     }
     assert.ok(device.memory().peak <= 2 * host.data.byteLength + 2 * MiB);

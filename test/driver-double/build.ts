@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { root } from '../support/environment.js';
+import { lacks, root } from '../support/environment.js';
 
 const sources = join(root, 'test/driver-double');
 export const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
@@ -24,8 +24,7 @@ const KERNEL_CHECKS = [
 export function missingForBuild(): string | false {
   if (process.platform !== 'linux' || process.arch !== 'x64') return 'needs Linux on x86-64';
   if (!existsSync(join(headers, 'nvml.h'))) return 'needs the CUDA headers: run scripts/toolchain.sh';
-  const tool = ['gcc', 'g++', 'flock'].find((name) => spawnSync(name, ['--version']).status !== 0);
-  return tool ? `needs ${tool}` : false;
+  return lacks('gcc', 'g++', 'flock');
 }
 
 function filesIn(folder: string, extension: string): string[] {

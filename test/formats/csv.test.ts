@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import * as pinlane from 'pinlane';
 import { warningsOf } from '../support/arrays.js';
-import { scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
+import { withoutPython } from '../support/python.js';
 import { assertAllRead, assertRefused, python } from './support.js';
 
 const { info, load } = pinlane;

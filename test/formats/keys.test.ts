@@ -4,7 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import * as pinlane from 'pinlane';
-import { scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
+import { withoutPython } from '../support/python.js';
 import { cell, element, matFile, numbers } from './mat-samples.js';
 import { assertAllRead, assertRefused, python } from './support.js';
 

@@ -3,7 +3,8 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { createArray, load, openArray, outputOrders, save } from '#lib/formats/index.js';
-import { scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
+import { withoutPython } from '../support/python.js';
 import { assertAllRead, assertRefused, python, writeInPieces } from './support.js';
 
 describe('MATLAB 4 to 7 against SciPy', { skip: withoutPython }, () => {

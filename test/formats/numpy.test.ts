@@ -3,7 +3,8 @@ import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { createArray, load, openArray, save } from '#lib/formats/index.js';
-import { scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
+import { withoutPython } from '../support/python.js';
 import { assertAllRead, assertRefused, python, writeInPieces } from './support.js';
 
 function npyWithHeader(text, dataBytes = 0) {

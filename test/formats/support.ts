@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { itemSize } from '#lib/core/dtype.js';
 import { bytesOf } from '#lib/core/host-array.js';
 import { createArray, load, openArray } from '#lib/formats/index.js';
 import { PinlaneError } from 'pinlane';
-import { runPython, scratchFolder } from '../support/environment.js';
+import { needsPackage, scratchFolder } from '../support/environment.js';
+import { findPython, runnerOf, runPython } from '../support/python.js';
 
 const PRELUDE = `
 import json, os, sys
@@ -39,14 +39,12 @@ export function python(program: string, folder = scratchFolder(), run = runPytho
   return { folder, cases };
 }
 
-const h5pyPython = [process.env.PINLANE_PYTHON ?? 'python3', '/usr/bin/python3'].find(
-  (candidate) => spawnSync(candidate, ['-c', 'import h5py']).status === 0,
-);
-export const withoutH5py = !h5pyPython && 'needs Python with h5py';
+const h5pyPython = findPython('h5py');
+export const withoutH5py = !h5pyPython && needsPackage('Python with h5py');
+const runWithH5py = runnerOf(h5pyPython);
 
 export function pythonWithH5py(program: string, folder = scratchFolder()) {
-  const run = (text, ...args) => execFileSync(h5pyPython, ['-c', text, ...args], { encoding: 'utf8' });
-  return python(`import h5py\n${program}`, folder, run);
+  return python(`import h5py\n${program}`, folder, runWithH5py);
 }
 
 function assertSameBytes(actual, expected, what) {

@@ -6,11 +6,11 @@ import { PassThrough, Readable } from 'node:stream';
 import { test } from 'node:test';
 import { load, openArray, openWavStream, save, createArray } from '#lib/formats/index.js';
 import { warningsOf } from '../support/arrays.js';
-import { scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder, withoutFfmpeg } from '../support/environment.js';
+import { withoutPython } from '../support/python.js';
 import { assertAllRead, assertRefused, python } from './support.js';
 import { chunk, wav } from './wav-samples.js';
 
-const withoutFfmpeg = spawnSync('ffmpeg', ['-version']).status !== 0 && 'needs ffmpeg';
 const shorts = Int16Array.of(-32768, 16384, 0, 8192);
 const shortBytes = Buffer.from(shorts.buffer);
 const scaled = { data: Float32Array.of(-1, 0.5, 0, 0.25), shape: [2, 2], dtype: 'float32', rate: 8000 };

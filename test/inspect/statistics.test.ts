@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { compareSpeeds, criticalT, pairsNeeded, verdictOf } from '#lib/inspect/bench/statistics.js';
-import { runPython, withoutPython } from '../support/environment.js';
+import { runPython, withoutPython } from '../support/python.js';
 
 /** A default run on a GPU makes this many comparisons. */
 const COMPARISONS = 125;

@@ -3,8 +3,10 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fftFile, load, PinlaneError } from 'pinlane';
-import { evaluateWithNumpy, relativeError } from '../support/arrays.js';
-import { scratchFolder, sharedData, withoutPython, withoutSharedData } from '../support/environment.js';
+import { relativeError } from '../support/arrays.js';
+import { scratchFolder, sharedData, withoutSharedData } from '../support/environment.js';
+import { evaluateWithNumpy } from '../support/numpy.js';
+import { withoutPython } from '../support/python.js';
 
 test(
   'every public file is transformed, or refused as load refuses it',

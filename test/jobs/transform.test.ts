@@ -10,10 +10,12 @@ import { parseSize } from '#lib/core/size.js';
 import { createArray } from '#lib/formats/index.js';
 import { reverseAxes } from '#lib/formats/transpose.js';
 import { transformFile } from '#lib/jobs/fft-file.js';
-import { evaluateWithNumpy, MiB, randomArray, relativeError } from '../support/arrays.js';
+import { MiB, randomArray, relativeError } from '../support/arrays.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
 import { useDriverDouble, withoutDriverDouble } from '../support/driver-double.js';
-import { runPython, scratchFolder, withoutPython } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
+import { evaluateWithNumpy } from '../support/numpy.js';
+import { runPython, withoutPython } from '../support/python.js';
 
 /** Makes small files take the paths of large ones. */
 const SMALL_SCALE = { chunkBytes: 2 ** 14, directFromBytes: 0, directFromRequestBytes: 0 };

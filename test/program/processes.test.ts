@@ -6,10 +6,9 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { profileProgram, runProgram } from 'pinlane';
 import { programNamed } from '#lib/inspect/program/is-script.js';
-import { lacks } from '../capture/support.js';
 import { NO_GPU } from '../support/command.js';
 import { withoutDriverDouble } from '../support/driver-double.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { lacks, root, scratchFolder } from '../support/environment.js';
 import { build, launch, ledger, MiB, onDouble, profileOf, runOf, script, sourceOf } from './support.js';
 
 describe('a watched program', { skip: withoutDriverDouble }, () => {

@@ -7,8 +7,8 @@ import { describe, test } from 'node:test';
 import { verify } from 'pinlane';
 import { describeTake } from '#lib/cli/status-line.js';
 import { hasGpu } from '../support/backends.js';
-import { root } from '../support/environment.js';
-import { ffmpeg, ffmpegFrames, newPath, noise, readTake, until, upsideDown, withoutFfmpeg } from './support.js';
+import { root, withoutFfmpeg } from '../support/environment.js';
+import { ffmpeg, ffmpegFrames, newPath, noise, readTake, until, upsideDown } from './support.js';
 
 const main = join(root, 'dist/cli/main.js');
 const env = { ...process.env, PINLANE_DEVICE: hasGpu ? 'cuda' : 'cpu' };

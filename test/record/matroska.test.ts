@@ -11,8 +11,8 @@ import { writeTracks } from '#lib/record/matroska/tracks.js';
 import { MatroskaWriter } from '#lib/record/matroska/writer.js';
 import { repair } from '#lib/record/repair.js';
 import { verify } from '#lib/record/verify.js';
+import { withoutFfmpeg } from '../support/environment.js';
 import { encodeOnCpu, ffmpeg, ffmpegEncode, ffmpegFrames, ffprobe, newPath, readTake, scene } from './support.js';
-import { withoutFfmpeg } from './support.js';
 
 const images = [0, 1, 2, 3, 4, 5].map((seed) => scene(40, 36, seed));
 const rgbaOf = (...indices) => Buffer.concat(indices.map((index) => images[index].rgba));

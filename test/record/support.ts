@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { record } from 'pinlane';
@@ -9,9 +9,8 @@ import { frameFormat, maxFrameBytes } from '#lib/backend/utvideo.js';
 import { readBytes } from '#lib/formats/byte-source.js';
 import { OpenFile } from '#lib/formats/open-file.js';
 import { readHead, readParts } from '#lib/record/matroska/reader.js';
+import { everyNth } from '../support/arrays.js';
 import { scratchFolder } from '../support/environment.js';
-
-export const withoutFfmpeg = spawnSync('ffmpeg', ['-version']).status !== 0 && 'needs ffmpeg';
 
 let folder;
 let files = 0;
@@ -36,7 +35,7 @@ export function ffprobe(path, entries, ...args) {
 /** ffmpeg's own encoder. Its conversion from RGBA changes some alpha values, so it is given planes. */
 export function ffmpegEncode({ width, height, rgba }, args, alpha = true) {
   const channels = alpha ? [1, 2, 0, 3] : [1, 2, 0];
-  const planes = channels.map((channel) => rgba.filter((_, index) => index % 4 === channel));
+  const planes = channels.map((channel) => everyNth(new Uint8Array(rgba), 4, channel));
   const input = ['-f', 'rawvideo', '-pix_fmt', alpha ? 'gbrap' : 'gbrp', '-s', `${width}x${height}`, '-i', '-'];
   return ffmpeg([...input, '-c:v', 'utvideo', ...args], Buffer.concat(planes));
 }

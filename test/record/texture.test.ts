@@ -8,7 +8,7 @@ import { addGlInterop } from '../driver-double/interop/gl.js';
 import { warningsOf } from '../support/arrays.js';
 import { hasGpu, onCuda, onEveryBackend } from '../support/backends.js';
 import { withoutDriverDouble } from '../support/driver-double.js';
-import { root } from '../support/environment.js';
+import { needsPackage, root } from '../support/environment.js';
 import { logOf, workIn } from '../support/trace.js';
 import { corners, newPath, readTake, recordFrames, scene, upsideDown } from './support.js';
 
@@ -18,7 +18,7 @@ try {
   gl = new OpenGl();
   after(() => gl.close());
 } catch {
-  skip = 'needs EGL with a device, such as Mesa or an NVIDIA card';
+  skip = needsPackage('EGL with a device');
 }
 const interop = skip || hasGpu || withoutDriverDouble ? undefined : addGlInterop();
 
@@ -140,7 +140,7 @@ onEveryBackend('a texture', (backend) => {
 onCuda('a texture', (backend) => {
   test(
     'that CUDA cannot share goes through the host, with a warning',
-    { skip: !interop && 'needs the driver double and EGL' },
+    { skip: skip || (!interop && 'needs the driver double') },
     async (t) => {
       const image = corners(7, 5);
       interop.refuse(999);

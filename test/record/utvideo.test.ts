@@ -8,9 +8,9 @@ import { FrameDecoder } from '#lib/backend/cpu/utvideo/decoder.js';
 import { frameFormat, maxFrameBytes } from '#lib/backend/utvideo.js';
 import { writeTracks } from '#lib/record/matroska/tracks.js';
 import { MatroskaWriter } from '#lib/record/matroska/writer.js';
-import { sharedData, withoutSharedData } from '../support/environment.js';
+import { sharedData, withoutFfmpeg, withoutSharedData } from '../support/environment.js';
 import { encodeOnCpu, ffmpeg, ffmpegEncode, ffmpegFrames, ffprobe, hardPictures, newPath } from './support.js';
-import { noise, readTake, scene, skewed, withoutFfmpeg } from './support.js';
+import { noise, readTake, scene, skewed } from './support.js';
 
 /** The fewest bits that any code within the limit needs, by trying every number of leaves at every depth. */
 function fewestBits(counts, limit) {

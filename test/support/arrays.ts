@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import type { Device, DeviceArray, DType, HostArray, TypedArray } from 'pinlane';
-import { bytesOf, createHostArray, typedView } from '#lib/core/host-array.js';
-import { runPython, scratchFolder } from './environment.js';
+import { bytesOf, createHostArray } from '#lib/core/host-array.js';
 
 export const MiB = 2 ** 20;
 
@@ -25,9 +22,14 @@ export function randomSource(seed: number) {
 export function randomArray<D extends DType>(shape: number[], dtype: D, seed = 0): HostArray<D> {
   const host = createHostArray(shape, dtype);
   const next = randomSource(seed);
-  const floats = /float|complex/.test(dtype);
-  const data = floats ? (host.data as Float64Array) : bytesOf(host.data);
-  for (let i = 0; i < data.length; i++) data[i] = floats ? 200 * next() - 100 : next() * (dtype === 'bool' ? 2 : 256);
+  // A loop that sees many kinds of typed array is several times slower.
+  if (/float|complex/.test(dtype)) {
+    const floats = host.data as Float64Array;
+    for (let i = 0; i < floats.length; i++) floats[i] = 200 * next() - 100;
+  } else {
+    const [bytes, range] = [bytesOf(host.data), dtype === 'bool' ? 2 : 256];
+    for (let i = 0; i < bytes.length; i++) bytes[i] = range * next();
+  }
   return host;
 }
 
@@ -39,6 +41,13 @@ export function patternBytes(length: number, seed = 0): Uint8Array {
 
 export function assertSameBytes(actual: TypedArray, expected: TypedArray, message = 'the bytes differ') {
   assert.ok(Buffer.compare(bytesOf(actual), bytesOf(expected)) === 0, message);
+}
+
+/** Every `step`th value, far sooner than by `filter`. Not for a `Buffer`, whose `slice` is no copy. */
+export function everyNth<Values extends TypedArray>(values: Values, step: number, first = 0): Values {
+  const picked = values.slice(0, Math.ceil((values.length - first) / step)) as Values;
+  for (let i = 0; i < picked.length; i++) picked[i] = values[first + i * step];
+  return picked;
 }
 
 export function relativeError(actual: TypedArray, expected: TypedArray) {
@@ -54,44 +63,6 @@ export function relativeError(actual: TypedArray, expected: TypedArray) {
 export async function valuesOf(array: DeviceArray) {
   // Adding 0 turns -0 into 0, which strict comparison would tell apart.
   return Array.from((await array.download()).data as Float64Array, (value) => Number(value) + 0);
-}
-
-const EVALUATE = `
-import json, sys, warnings, numpy as np, scipy.fft
-warnings.simplefilter('ignore')
-folder = sys.argv[1]
-inputs, results = open(folder + '/inputs', 'rb'), open(folder + '/results', 'wb')
-def read(shape, dtype):
-    return np.frombuffer(inputs.read(int(np.prod(shape)) * np.dtype(dtype).itemsize), dtype).reshape(shape)
-def wide(x):
-    return x.astype(np.result_type(x.dtype, np.float64))
-described = []
-for expression, arrays in json.load(open(folder + '/cases')):
-    result = np.asarray(eval(expression, dict(zip('ab', [read(*array) for array in arrays]), np=np, fft=scipy.fft, wide=wide)))
-    results.write(result.tobytes())
-    described.append([result.shape, result.dtype.name, result.nbytes])
-print(json.dumps(described))
-`;
-
-/** Evaluates Python expressions over arrays `a` and `b`, all in one process. `np`, `fft` and `wide` are in scope. */
-export function evaluateWithNumpy(cases: { expression: string; arrays: HostArray[] }[]): HostArray[] {
-  const folder = scratchFolder();
-  const described = cases.map(({ expression, arrays }) => [
-    expression,
-    arrays.map(({ shape, dtype }) => [shape, dtype]),
-  ]);
-  writeFileSync(join(folder, 'cases'), JSON.stringify(described));
-  writeFileSync(
-    join(folder, 'inputs'),
-    Buffer.concat(cases.flatMap(({ arrays }) => arrays.map(({ data }) => bytesOf(data)))),
-  );
-  const layouts = JSON.parse(runPython(EVALUATE, folder));
-  const results = readFileSync(join(folder, 'results'));
-  let offset = 0;
-  return layouts.map(([shape, dtype, bytes]) => {
-    const { buffer } = new Uint8Array(results.subarray(offset, (offset += bytes)));
-    return { shape, dtype, data: typedView(dtype, buffer) };
-  });
 }
 
 /** The pinlane warnings that `action` raises. */

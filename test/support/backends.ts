@@ -44,7 +44,7 @@ function onBackend(
 export function onCuda(title: string, define: (backend: Backend) => void) {
   if (hasGpu) onBackend(`${title} on the GPU`, 'cuda', undefined, define);
   else if (withoutDriverDouble)
-    describe(`${title} on CUDA`, { skip: `needs a GPU, or ${withoutDriverDouble}` }, () => {});
+    describe(`${title} on CUDA`, { skip: withoutDriverDouble.replace('needs', 'needs a GPU, or') }, () => {});
   else onBackend(`${title} on the driver double`, 'cuda', useDriverDouble(), define);
 }
 

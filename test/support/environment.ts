@@ -1,7 +1,6 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../../..', import.meta.url));
@@ -10,16 +9,18 @@ export const sharedData = join(root, '../shared/data');
 /** The `skip` option of a test that reads the public data set. */
 export const withoutSharedData = !existsSync(sharedData) && 'needs ../shared/data';
 
-const python = [process.env.PINLANE_PYTHON ?? 'python3', '/usr/bin/python3'].find(
-  (candidate) => spawnSync(candidate, ['-c', 'import numpy, scipy']).status === 0,
-);
-/** The `skip` option of a test whose expected values come from NumPy or SciPy. */
-export const withoutPython = !python && 'needs Python with NumPy and SciPy';
+/** The reason for a skip that a Debian package cures. */
+export const needsPackage = (what: string) => `needs ${what}: run sudo scripts/packages.sh`;
 
-/** Runs a Python program and returns what it printed. */
-export function runPython(program: string, ...args: string[]): string {
-  return execFileSync(python!, ['-c', program, ...args], { encoding: 'utf8', maxBuffer: 2 ** 28 });
+/** The `skip` option of a test that runs these programs. */
+export function lacks(...tools: string[]) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const isIn = (folder, tool) => [tool, `${tool}.exe`].some((name) => existsSync(join(folder, name)));
+  const missing = tools.find((tool) => !folders.some((folder) => isIn(folder, tool)));
+  return missing ? needsPackage(missing) : false;
 }
+
+export const withoutFfmpeg = lacks('ffmpeg');
 
 /** A new empty folder that goes when the process ends. */
 export function scratchFolder(): string {
