@@ -84,6 +84,7 @@ function timeToSettle(
 
 /** Compares kinds of host memory and copy policies over many fresh allocations, and says which differences are real. */
 export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
   checkArgumentCount('bench', arguments, 1);
   checkOptions('bench', options, ['device', 'seconds', 'sizes', 'output', 'force', 'signal']);
   const { output, force, signal } = options;

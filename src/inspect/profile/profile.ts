@@ -27,6 +27,7 @@ export interface ProfileOptions extends ReportOutputs {
 
 /** Runs a script in a new Node, and reports where its time and memory went. A script that fails still has a report. */
 export async function profile(script: string, options: ProfileOptions = {}): Promise<ProfileReport> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
   checkArgumentCount('profile', arguments, 2);
   checkOptions('profile', options, ['args', 'output', 'trace', 'force', 'stdout', 'signal']);
   const { args = [], signal } = options;

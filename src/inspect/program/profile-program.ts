@@ -36,6 +36,7 @@ export async function profileProgram(
   command: readonly string[],
   options: ProfileProgramOptions = {},
 ): Promise<ProgramProfile> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
   checkArgumentCount('profileProgram', arguments, 2);
   const words = checkCommand(command);
   checkOptions('profileProgram', options, ['output', 'trace', 'force', 'log', ...LAUNCH_OPTIONS]);
@@ -51,6 +52,7 @@ export async function profileProgram(
 
 /** One report from all the logs that `profileProgram` has kept in a folder, such as those of a job's ranks. */
 export async function reportLogs(folder: string, options: ReportOutputs = {}): Promise<ProgramReport> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
   checkArgumentCount('reportLogs', arguments, 2);
   checkOptions('reportLogs', options, ['output', 'trace', 'force']);
   const paths = await logPathsIn(checkPath(folder));

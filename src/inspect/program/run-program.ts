@@ -33,6 +33,7 @@ export function checkBudget(what: string, budget: unknown): number {
  * device memory. A program that fails is no error here: see `status` in the result.
  */
 export async function runProgram(command: readonly string[], options: RunProgramOptions = {}): Promise<ProgramRun> {
+  // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.
   checkArgumentCount('runProgram', arguments, 2);
   const words = checkCommand(command);
   checkOptions('runProgram', options, ['budget', 'fastCopies', ...LAUNCH_OPTIONS]);
