@@ -10,14 +10,17 @@ const LAYERS = [
   'record',
   'launch',
   'formats',
+  'fuse',
   'fft',
+  'array',
   'device',
   'transfer',
   'memory',
   'backend',
+  'kernel',
   'core',
 ];
-const DEVICE_LAYERS = ['fft', 'device', 'transfer', 'memory', 'backend'];
+const DEVICE_LAYERS = ['fuse', 'fft', 'array', 'device', 'transfer', 'memory', 'backend', 'kernel'];
 const BACKEND_SECRETS = [
   { regex: '^koffi', message: 'Only src/backend makes foreign calls.' },
   { regex: '/backend/(cpu|cuda)/', message: 'Only src/backend knows what is inside a back end.' },
