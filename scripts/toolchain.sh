@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the CUDA headers, NVRTC and five Pythons from conda-forge into .toolchain/; with `headers`, only those.
+# Installs the CUDA headers, NVRTC, ptxas and five Pythons from conda-forge into .toolchain/; with `headers`, only those.
 # Only development needs them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -24,5 +24,7 @@ install cupti targets/x86_64-linux/include/cupti.h --no-deps cuda-cupti-dev=12.4
 [ "${1-}" != headers ] || exit 0
 # PTX from NVRTC 12.0 loads on every driver from 525 on.
 install nvrtc lib/libnvrtc.so.12 cuda-nvrtc=12.0.76
+# The last ptxas that assembles for compute 6.0 as well as 12.0.
+install ptxas bin/ptxas --no-deps cuda-nvcc-tools=12.9.86
 # The library that goes inside programs reads the frames of each of these.
 for version in 3.10 3.11 3.12 3.13 3.14; do install "python$version" bin/python "python=$version"; done
