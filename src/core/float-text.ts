@@ -21,7 +21,7 @@ interface Parts {
 }
 
 function exactDecimal(magnitude: number): Decimal {
-  const [mantissa, exponent] = magnitude.toExponential(EXACT_DIGITS).split('e');
+  const [mantissa = '', exponent] = magnitude.toExponential(EXACT_DIGITS).split('e');
   return { digits: mantissa.replace('.', ''), exponent: Number(exponent) };
 }
 
@@ -97,7 +97,7 @@ function positionalColumn(finite: readonly number[], { narrow, plus }: FloatStyl
     return positionalParts(decimalOf(value, narrow, 1, most));
   });
   const decimals = widest(parts.map(({ fraction }) => fraction));
-  return parts.map(({ whole, fraction }, i) => `${signOf(finite[i], plus)}${whole}.${fraction.padEnd(decimals)}`);
+  return parts.map(({ whole, fraction }, i) => `${signOf(finite[i]!, plus)}${whole}.${fraction.padEnd(decimals)}`);
 }
 
 function scientificColumn(finite: readonly number[], { narrow, plus }: FloatStyle): string[] {
@@ -116,7 +116,7 @@ export function floatColumn(values: readonly number[], style: FloatStyle): strin
   const finite = values.filter(Number.isFinite);
   const column = (needsExponents(finite, style) ? scientificColumn : positionalColumn)(finite, style);
   let next = 0;
-  const texts = values.map((value) => (Number.isFinite(value) ? column[next++] : notFiniteText(value, style.plus)));
+  const texts = values.map((value) => (Number.isFinite(value) ? column[next++]! : notFiniteText(value, style.plus)));
   const width = widest(texts);
   return texts.map((text) => text.padStart(width));
 }

@@ -29,7 +29,7 @@ function scalarText({ data, dtype }: HostArray): string {
   if (kind === 'bool') return data[0] ? 'True' : 'False';
   if (kind === 'int' || kind === 'uint') return String(data[0]);
   const style = styleOf(dtype, 1e16);
-  const [re, im] = data as Float64Array;
+  const [re = 0, im = 0] = data as Float64Array;
   if (kind === 'float') return floatText(re, style).replace(/^-?\d+$/, '$&.0');
   if (Object.is(re, 0)) return `${floatText(im, style)}j`;
   return `(${floatText(re, style)}${floatText(im, { ...style, plus: '+' })}j)`;
@@ -49,12 +49,12 @@ function elementTexts({ data, dtype }: HostArray): string[] {
   if (kind === 'float') return floatColumn(values, style);
   const part = (which: number): number[] => values.filter((_, i) => i % 2 === which);
   const imaginary = floatColumn(part(1), { ...style, plus: '+' });
-  return floatColumn(part(0), style).map((re, i) => re + imaginary[i].replace(/ *$/, 'j$&'));
+  return floatColumn(part(0), style).map((re, i) => re + imaginary[i]!.replace(/ *$/, 'j$&'));
 }
 
 /** Words in lines that leave room for `depth` brackets on either side. */
 function wrap(words: readonly string[], depth: number): string {
-  const lines = [words[0]];
+  const lines = words.slice(0, 1);
   for (const word of words.slice(1)) {
     const last = lines.pop()!;
     if (last.length + 1 + word.length <= LINE_WIDTH - 2 * depth) lines.push(`${last} ${word}`);
@@ -73,8 +73,8 @@ export function formatPreview(shape: Shape, shown: HostArray): string {
   const bracket = (axis: number): string => {
     const depth = axis + 1;
     const axesInside = shape.length - depth;
-    const items = indices[axis].map(() => (axesInside === 0 ? texts[next++] : bracket(depth)));
-    if (items.length < shape[axis]) items.splice(EDGE_ITEMS, 0, '...');
+    const items = indices[axis]!.map(() => (axesInside === 0 ? texts[next++]! : bracket(depth)));
+    if (items.length < shape[axis]!) items.splice(EDGE_ITEMS, 0, '...');
     return `[${axesInside === 0 ? wrap(items, depth) : items.join('\n'.repeat(axesInside) + ' '.repeat(depth))}]`;
   };
   return bracket(0);
