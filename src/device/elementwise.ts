@@ -6,11 +6,12 @@ import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
 import { checkDType, DTYPE_INFO, itemSize, partDType, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
+import { promote } from '../kernel/promotion.js';
 import { broadcastShapes, broadcastStrides, collapse } from './broadcast.js';
 import { DeviceArray, liveArray, type Opened } from './device-array.js';
 import { elementwisePass, unaryPlan, type ElementwisePlan } from './elementwise-pass.js';
 import { runOperation, type ConsumeOptions, type Pass } from './operation.js';
-import { isScalar, promote, promoteWithScalar, scalarOperand, type Scalar } from './promotion.js';
+import { isScalar, promoteWithScalar, scalarOperand, type Scalar } from './promotion.js';
 import type { View } from './views.js';
 
 function passesOf({ engine }: Opened, plan: () => ElementwisePlan): (inPlace: boolean, limit: number) => Pass[] {

@@ -1,28 +1,12 @@
-// NumPy 2's rules for the dtype of a result.
+// NumPy 2's rules for a scalar operand.
 import type { ScalarOperand } from '../backend/elementwise.js';
 import { show } from '../core/arguments.js';
-import { DTYPE_INFO, findDType, itemSize, partDType, type DType } from '../core/dtype.js';
+import { DTYPE_INFO, itemSize, partDType, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
+import { promote } from '../kernel/promotion.js';
 
 /** A whole number counts as an integer, as a Python `int` would. */
 export type Scalar = number | bigint | boolean | { readonly re: number; readonly im: number };
-
-/** The bytes of the smallest float that holds every value of a dtype, or of its parts. */
-function floatBytes(dtype: DType): number {
-  const { kind, bytes } = DTYPE_INFO[partDType(dtype)];
-  return kind === 'float' ? bytes : bytes <= 2 ? 4 : 8;
-}
-
-export function promote(a: DType, b: DType): DType {
-  if (a === 'bool' || b === 'bool') return a === 'bool' ? b : a;
-  const [x, y] = [DTYPE_INFO[a], DTYPE_INFO[b]];
-  if (x.kind === y.kind) return x.bytes >= y.bytes ? a : b;
-  const part = Math.max(floatBytes(a), floatBytes(b));
-  if (x.kind === 'complex' || y.kind === 'complex') return findDType('complex', 2 * part)!;
-  if (x.kind === 'float' || y.kind === 'float') return findDType('float', part)!;
-  const [signed, unsigned] = x.kind === 'int' ? [x, y] : [y, x];
-  return findDType('int', Math.max(signed.bytes, 2 * unsigned.bytes)) ?? 'float64';
-}
 
 export function isScalar(value: unknown): value is Scalar {
   if (typeof value !== 'object') return ['number', 'bigint', 'boolean'].includes(typeof value);
