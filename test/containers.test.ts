@@ -26,13 +26,27 @@ const FILES = {
   }),
 };
 
+/** `quota` is in microseconds of every 100,000. */
+function writeQuota(version, place, quota) {
+  const files =
+    version === 1
+      ? { 'cpu.cfs_quota_us': quota ?? -1, 'cpu.cfs_period_us': 100_000 }
+      : { 'cpu.max': `${quota ?? 'max'} 100000` };
+  mkdirSync(place, { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(place, name), `${text}\n`);
+}
+
 function spawnIn(version, own, groups, command, env = {}) {
   const folder = scratchFolder();
-  writeFileSync(join(folder, 'membership'), version === 1 ? `5:pids:/\n4:memory:${own}\n0::/\n` : `0::${own}\n`);
+  writeFileSync(
+    join(folder, 'membership'),
+    version === 1 ? `5:pids:/\n4:memory:${own}\n3:cpuset:/\n2:cpu,cpuacct:${own}\n0::/\n` : `0::${own}\n`,
+  );
   for (const [path, group] of Object.entries(groups)) {
     const place = join(folder, 'tree', version === 1 ? 'memory' : '', path);
     mkdirSync(place, { recursive: true });
     for (const [name, text] of Object.entries(FILES[version](group))) writeFileSync(join(place, name), `${text}\n`);
+    writeQuota(version, join(folder, 'tree', version === 1 ? 'cpu' : '', path), group.quota);
   }
   const options = { cwd: root, encoding: 'utf8', env: { ...process.env, ...env } } as const;
   return spawnSync('unshare', ['-rm', 'sh', '-c', ENTER, folder, ...command], options);
@@ -94,4 +108,19 @@ describe('Under a limit on host memory', { skip }, () => {
       assert.deepEqual([last, codes], [7, Array(3).fill('OUT_OF_MEMORY')]);
     },
   );
+});
+
+describe('On a host of 128 cores', { skip }, () => {
+  const THREADS = `
+    (await import('node:os')).default.availableParallelism = () => 128;
+    (await import('node:module')).syncBuiltinESMExports();
+    return (await import('#lib/backend/cpu/team.js')).threadCount();`;
+  const threadsIn = (version, groups) => runIn(version, '/job/step', groups, THREADS, { PINLANE_CPU_THREADS: '' });
+
+  for (const version of [1, 2]) {
+    test(`the CPU's threads stay within a parent's quota and a small memory, with cgroups v${version}`, () => {
+      assert.equal(threadsIn(version, { '/job': { quota: 250_000 }, '/job/step': { quota: 800_000 } }), 3);
+      assert.equal(threadsIn(version, { '/job': {}, '/job/step': { limit: 512 * MiB } }), 4);
+    });
+  }
 });

@@ -1,5 +1,5 @@
-// The limits on memory that containers, systemd and Slurm set. Node sees only the process's own group, and counts file
-// cache as used.
+// The limits on memory and processor time that containers, systemd and Slurm set. Node sees only the process's own
+// group, counts file cache as used, and in version 20 may know nothing of quotas.
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 
@@ -21,6 +21,16 @@ const VERSIONS = [
   },
 ] as const;
 
+/** The files that hold a quota of processor time, and then its period. */
+const QUOTAS = [
+  {
+    membership: /^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)$/m,
+    mount: '/sys/fs/cgroup/cpu',
+    files: ['cpu.cfs_quota_us', 'cpu.cfs_period_us'],
+  },
+  { membership: /^0::(.*)$/m, mount: '/sys/fs/cgroup', files: ['cpu.max'] },
+] as const;
+
 type Version = (typeof VERSIONS)[number];
 
 interface Group {
@@ -38,13 +48,17 @@ function textOf(path: string): string {
 }
 
 /** This process's group and all above it, as far as a container shows them. */
+function foldersOf({ membership, mount }: { membership: RegExp; mount: string }): string[] {
+  const names = membership.exec(textOf('/proc/self/cgroup'))?.[1]?.replace(/\/$/, '').split('/') ?? [];
+  return names.map((_, depth) => posix.join(mount, ...names.slice(0, depth + 1)));
+}
+
 function findGroups(): Group[] {
-  const memberships = textOf('/proc/self/cgroup');
-  return VERSIONS.flatMap((version) => {
-    const names = version.membership.exec(memberships)?.[1]?.replace(/\/$/, '').split('/') ?? [];
-    const folders = names.map((_, depth) => posix.join(version.mount, ...names.slice(0, depth + 1)));
-    return folders.filter((folder) => textOf(`${folder}/${version.usage}`)).map((folder) => ({ version, folder }));
-  });
+  return VERSIONS.flatMap((version) =>
+    foldersOf(version)
+      .filter((folder) => textOf(`${folder}/${version.usage}`))
+      .map((folder) => ({ version, folder })),
+  );
 }
 
 let groups: Group[] | undefined;
@@ -58,4 +72,16 @@ export function cgroupLimits(hostBytes: number): { total: number; free: number }
     const cache = [...read('memory.stat').matchAll(version.cache)].reduce((sum, line) => sum + Number(line[1]), 0);
     return [{ total, free: Math.max(0, total - Math.max(0, Number(read(version.usage)) - cache)) }];
   });
+}
+
+/** The cores that the tightest quota keeps busy, rounded up; infinite without one. */
+export function cgroupCores(): number {
+  const cores = QUOTAS.flatMap((version) =>
+    foldersOf(version).map((folder) => {
+      const words = version.files.flatMap((name) => textOf(`${folder}/${name}`).split(' '));
+      const share = Number(words[0]) / Number(words[1]);
+      return share > 0 ? Math.ceil(share) : Infinity;
+    }),
+  );
+  return Math.min(...cores);
 }

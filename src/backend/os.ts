@@ -194,6 +194,12 @@ export function hostMemory(): { total: number; free: number } {
   return { total: Math.min(...limits.map(({ total }) => total)), free: Math.min(...limits.map(({ free }) => free)) };
 }
 
+/** Whether `ulimit -v` or `ulimit -d` is in force; false where the OS does not say. */
+export function isAddressSpaceLimited(): boolean {
+  const path = '/proc/self/limits';
+  return existsSync(path) && /^Max (?:address space|data size) +\d/m.test(readFileSync(path, 'latin1'));
+}
+
 /** How many bytes from `address` on can be read; undefined where the OS does not say. */
 export function readableBytes(address: Address): number | undefined {
   if (!useLinuxCalls || !existsSync('/proc/self/maps')) return undefined;

@@ -6,6 +6,7 @@ import { fillBytes, hostMemory, moveBytes } from '../os.js';
 import { runCpuElementwise } from './elementwise.js';
 import { planCpuFft } from './fft/planner.js';
 import { CpuMemory } from './memory.js';
+import { holdThreads } from './team.js';
 import { planCpuEncoder } from './utvideo/encoder.js';
 
 /** The CPU computes on the calling thread, so its queue is always empty. */
@@ -41,6 +42,6 @@ export function openCpuBackend(): Backend {
     compileKernel() {
       throw unsupported("CUDA kernels need a GPU, and this device is the CPU. Open 'cuda', or use add, mul and fft.");
     },
-    close: () => undefined,
+    close: holdThreads(),
   };
 }

@@ -1,0 +1,42 @@
+// A thread that takes pieces of parallel tasks.
+import { on } from 'node:events';
+import { workerData, type MessagePort } from 'node:worker_threads';
+import { PinlaneError, toError } from '../../core/errors.js';
+import { Pieces, type Failure, type Order, type PieceRunner } from './team-pieces.js';
+
+type Start = (setup: unknown) => PieceRunner<unknown>;
+
+const { port, ready } = workerData as { port: MessagePort; ready: Int32Array };
+const runners = new Map<number, PieceRunner<unknown>>();
+
+async function learn(task: number, url: string, name: string, setup: unknown): Promise<void> {
+  try {
+    const exported = (await import(url)) as Record<string, Start>;
+    runners.set(task, exported[name]!(setup));
+  } catch {
+    // The calling thread has a runner, so this one only lacks room for another. It leaves the task to the rest.
+  }
+}
+
+function report(thrown: unknown): void {
+  const failure: Failure = { error: toError(thrown), code: thrown instanceof PinlaneError ? thrown.code : undefined };
+  port.postMessage(failure);
+}
+
+function forget(task: number): void {
+  runners.get(task)?.release?.();
+  runners.delete(task);
+}
+
+const orders = on(port, 'message') as AsyncIterable<[Order]>;
+Atomics.store(ready, 0, 1);
+for await (const [order] of orders) {
+  if (order.kind === 'end') break;
+  if (order.kind === 'learn') await learn(order.task, order.url, order.name, order.setup);
+  else if (order.kind === 'forget') forget(order.task);
+  else if (runners.has(order.task)) {
+    const runner = runners.get(order.task)!;
+    new Pieces(order.counters).work((piece) => runner.run(order.job, piece), report);
+  }
+}
+port.close();
