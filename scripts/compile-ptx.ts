@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Nvrtc } from '#lib/backend/cuda/nvrtc.js';
+import { signatureLines } from './kernel-signatures.js';
 
 /** The oldest cards that pinlane runs on. The driver compiles the PTX for the card that it finds. */
 const FLAGS = ['--gpu-architecture=compute_60', '--std=c++17', '--device-as-default-execution-space'];
@@ -16,8 +17,10 @@ export function compilePtxKernels(root: string): Map<string, Buffer> {
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const files = readdirSync(folder);
   const headers = Object.fromEntries(files.filter((name) => /\.(cuh|h)$/.test(name)).map((name) => [name, read(name)]));
-  const compile = (file: string): Buffer =>
-    Buffer.from(nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx.replace(LAYOUT_ONLY, ''));
+  const compile = (file: string): Buffer => {
+    const ptx = nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx.replace(LAYOUT_ONLY, '');
+    return Buffer.from(signatureLines(join(folder, file), ptx) + ptx);
+  };
   const sources = files.filter((name) => name.endsWith('.cu'));
   return new Map(sources.map((file) => [`${basename(file, '.cu')}.ptx`, compile(file)]));
 }

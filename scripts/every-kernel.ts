@@ -78,7 +78,7 @@ const kernels = readdirSync(prebuilt)
       (name) => [file.slice(0, -4), name] as const,
     ),
   );
-const missed = kernels.filter(([file, name]) => !launched.has(card.kernel(file, name)));
+const missed = kernels.filter(([file, name]) => !launched.has(card.kernel(file, name).handle));
 card.release();
 console.log(
   `Launched ${kernels.length - missed.length} of ${kernels.length} kernels.`,

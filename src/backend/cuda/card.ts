@@ -5,6 +5,8 @@ import type { DeviceInfo } from '../backend.js';
 import { ATTRIBUTE, loadDriver, STATUS, type Driver, type DriverCall } from './driver.js';
 import { cString, type ToolkitTarget } from './libraries.js';
 import { nvmlFreeBytes } from './nvml.js';
+import { parseSignatures } from './ptx.js';
+import { packerOf, type Packer } from './signature.js';
 
 const OLDEST_DRIVER = 12000;
 export const OLDEST_ARCHITECTURE = 60;
@@ -12,6 +14,12 @@ export const OLDEST_ARCHITECTURE = 60;
 const openCards = new Map<number, Card>();
 const result = new BigUint64Array(new ArrayBuffer(8));
 const secondResult = new BigUint64Array(new ArrayBuffer(8));
+
+/** One of our own kernels, loaded. */
+export interface Entry {
+  readonly handle: number;
+  readonly pack: Packer;
+}
 
 function readText(driver: Driver, call: DriverCall, handle: number): string {
   const text = Buffer.alloc(256);
@@ -48,7 +56,7 @@ export class Card implements ToolkitTarget {
   private holders = 0;
   private lost: PinlaneError | undefined;
   private readonly modules = new Map<string, number>();
-  private readonly kernels = new Map<string, number>();
+  private readonly kernels = new Map<string, Entry>();
 
   static retain(ordinal: number): Card {
     const card = openCards.get(ordinal) ?? new Card(loadDriver(), ordinal);
@@ -186,11 +194,14 @@ export class Card implements ToolkitTarget {
   }
 
   /** One of our own kernels, from `prebuilt/FILE.ptx`, loaded on first use. */
-  kernel(file: string, name: string): number {
+  kernel(file: string, name: string): Entry {
     let kernel = this.kernels.get(name);
     if (kernel === undefined) {
-      const module = this.module(file, () => readPrebuilt(`${file}.ptx`));
-      this.kernels.set(name, (kernel = this.functionIn(module, name)));
+      const ptx = readPrebuilt(`${file}.ptx`);
+      const module = this.module(file, () => ptx);
+      const signature = parseSignatures(ptx.toString()).get(name)!;
+      kernel = { handle: this.functionIn(module, name), pack: packerOf(name, signature) };
+      this.kernels.set(name, kernel);
     }
     return kernel;
   }

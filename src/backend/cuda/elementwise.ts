@@ -7,6 +7,7 @@ import {
   type Operand,
   type ScalarOperand,
 } from '../elementwise.js';
+import type { Arguments } from './signature.js';
 import type { Stream } from './stream.js';
 
 const THREADS = 256;
@@ -25,24 +26,29 @@ function perAxis(values: readonly number[] = []): number[] {
   return [...values, ...new Array<number>(MAX_ELEMENTWISE_RANK - values.length).fill(0)];
 }
 
-function operandFields(operand: Operand | undefined): number[] {
-  if (!operand || !isArrayOperand(operand)) return [0, operand ? SCALAR : ABSENT, ...perAxis()];
-  return [operand.address, DTYPES.indexOf(operand.dtype), ...perAxis(operand.strides)];
+function operandFields(operand: Operand | undefined): Arguments {
+  if (!operand || !isArrayOperand(operand)) return { data: 0, dtype: operand ? SCALAR : ABSENT, strides: perAxis() };
+  return { data: operand.address, dtype: DTYPES.indexOf(operand.dtype), strides: perAxis(operand.strides) };
 }
 
 export function loadCudaElementwise(stream: Stream): ElementwiseRunner {
   const kernels = new Map(KERNELS.map((name) => [name, stream.card.kernel('elementwise', `elementwise_${name}`)]));
   return ({ operation, compute, target, shape, shifts, operands, first, count }) => {
     const scalar = operands.find((operand): operand is ScalarOperand => !isArrayOperand(operand));
-    const integers = [
-      ...[target.address, DTYPES.indexOf(target.dtype), OPERATIONS.indexOf(operation), first, count, shape.length],
-      ...perAxis(shape),
-      ...perAxis(shifts),
-      ...operandFields(operands[0]),
-      ...operandFields(operands[1]),
-      scalar?.integer ?? 0,
-    ];
-    const blocks = Math.ceil(count / ELEMENTS_PER_BLOCK);
-    stream.launch(kernels.get(kernelName(compute))!, blocks, THREADS, integers, [scalar?.re ?? 0, scalar?.im ?? 0]);
+    stream.launch(kernels.get(kernelName(compute))!, Math.ceil(count / ELEMENTS_PER_BLOCK), THREADS, {
+      target: target.address,
+      targetDtype: DTYPES.indexOf(target.dtype),
+      operation: OPERATIONS.indexOf(operation),
+      first,
+      count,
+      rank: shape.length,
+      shape: perAxis(shape),
+      shifts: perAxis(shifts),
+      a: operandFields(operands[0]),
+      b: operandFields(operands[1]),
+      scalarInteger: scalar?.integer ?? 0,
+      scalarRe: scalar?.re ?? 0,
+      scalarIm: scalar?.im ?? 0,
+    });
   };
 }

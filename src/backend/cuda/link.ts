@@ -37,11 +37,8 @@ export class CudaLink implements Link {
 
   kernelCopy(direction: Direction, target: Address, source: Address, bytes: number): void {
     const blocks = Math.min(this.copyBlocks, Math.ceil(bytes / COPY_BLOCK_BYTES));
-    this.queues[direction].launch(this.card.kernel('copy', 'copy_bytes'), blocks, COPY_THREADS, [
-      target,
-      source,
-      bytes,
-    ]);
+    const kernel = this.card.kernel('copy', 'copy_bytes');
+    this.queues[direction].launch(kernel, blocks, COPY_THREADS, { target, source, bytes });
   }
 
   mappedAddress(host: Address): Address {

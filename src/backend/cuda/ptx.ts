@@ -1,4 +1,5 @@
 import type { KernelParameter } from '../backend.js';
+import type { Signature } from './signature.js';
 
 export function isPtx(source: string): boolean {
   return /^\s*\.version\s+\d/m.test(source) && /^\s*\.target\s/m.test(source);
@@ -21,4 +22,14 @@ export function parseEntries(ptx: string): Map<string, KernelParameter[]> {
     entries.set(name!, declarations.map(parseParameter));
   }
   return entries;
+}
+
+/** The comment by which shipped PTX tells the fields of a kernel's struct. */
+export function signatureLine(kernel: string, signature: Signature): string {
+  return `// signature ${kernel} ${JSON.stringify(signature)}\n`;
+}
+
+export function parseSignatures(ptx: string): Map<string, Signature> {
+  const lines = [...ptx.matchAll(/^\/\/ signature (\w+) (.+)/gm)];
+  return new Map(lines.map(([, kernel, fields]) => [kernel!, JSON.parse(fields!) as Signature]));
 }

@@ -2,8 +2,9 @@ import { toError } from '../../core/errors.js';
 import { tracer, type Timing } from '../../core/trace.js';
 import type { Fence, Queue } from '../fence.js';
 import { addressOf } from '../os.js';
-import type { Card } from './card.js';
+import type { Card, Entry } from './card.js';
 import { STATUS } from './driver.js';
+import type { Arguments } from './signature.js';
 import { Stopwatch } from './stopwatch.js';
 
 const STREAM_NON_BLOCKING = 1;
@@ -100,30 +101,11 @@ export class Stream implements Queue {
     }
   }
 
-  /** Launches one of our kernels. Its one parameter is a struct of 8-byte fields: the integers, then the doubles. */
-  launch(
-    kernel: number,
-    blocks: number,
-    threads: number,
-    integers: readonly (number | bigint)[],
-    doubles: readonly number[] = [],
-  ): void {
-    let offset = 0;
-    for (const value of integers) {
-      if (typeof value === 'bigint') {
-        parameters.setBigInt64(offset, value, true);
-      } else {
-        parameters.setUint32(offset, value >>> 0, true);
-        parameters.setInt32(offset + 4, Math.floor(value / 2 ** 32), true);
-      }
-      offset += 8;
-    }
-    for (const value of doubles) {
-      parameters.setFloat64(offset, value, true);
-      offset += 8;
-    }
+  /** Launches one of our kernels. `values` names every field of its one parameter, and nothing else. */
+  launch({ handle, pack }: Entry, blocks: number, threads: number, values: Arguments): void {
+    pack(parameters, 0, values);
     parameterList ??= BigUint64Array.of(BigInt(addressOf(new Uint8Array(parameters.buffer))));
-    this.card.call('cuLaunchKernel', kernel, blocks, 1, 1, threads, 1, 1, 0, this.handle, parameterList, null);
+    this.card.call('cuLaunchKernel', handle, blocks, 1, 1, threads, 1, 1, 0, this.handle, parameterList, null);
   }
 
   drain(): void {

@@ -1,6 +1,8 @@
 // Launches of kernels/cuda/fft-columns.cuh.
 import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
+import type { Entry } from '../card.js';
+import type { Arguments } from '../signature.js';
 import type { Stream } from '../stream.js';
 import { loadKernel, twiddleTable } from './on-chip.js';
 import type { Holdings } from './plan.js';
@@ -28,6 +30,10 @@ export interface Columns {
   readonly scale: number;
 }
 
+function namedStrides([outer, middle, position]: Strides): Arguments {
+  return { outer, middle, position };
+}
+
 /** As `COLUMN_BLOCK_VALUES` in the kernel. */
 function blockValues(precision: Precision, n: number): number {
   if (precision === 'double') return n <= 128 ? 2048 : 4096;
@@ -37,7 +43,7 @@ function blockValues(precision: Precision, n: number): number {
 /** The column kernel of one length. It holds `n` complex values. */
 export class ColumnKernel {
   private readonly stream: Stream;
-  private readonly kernel: number;
+  private readonly kernel: Entry;
   private readonly blockValues: number;
   private readonly twiddles: Address;
 
@@ -55,10 +61,24 @@ export class ColumnKernel {
   run(job: Columns): void {
     const [outer, middles, lanes] = job.counts;
     const [lines, all] = [outer * middles * lanes, this.n * middles];
-    const fields = [job.target, ...job.to, job.source, ...job.from, job.sourceIsReal ? 1 : 0];
-    fields.push(job.sourceLimit ?? all, job.targetLimit ?? all, lines, middles, lanes, job.role, job.chirp ?? 0);
-    fields.push(this.twiddles, job.conjugateSource ? 1 : 0, job.conjugateTarget ? 1 : 0);
     const blocks = Math.ceil((lines * this.n) / this.blockValues);
-    this.stream.launch(this.kernel, blocks, this.blockValues / COLUMN_RADIX, fields, [job.scale]);
+    this.stream.launch(this.kernel, blocks, this.blockValues / COLUMN_RADIX, {
+      target: job.target,
+      to: namedStrides(job.to),
+      source: job.source,
+      from: namedStrides(job.from),
+      sourceIsReal: job.sourceIsReal ?? false,
+      sourceLimit: job.sourceLimit ?? all,
+      targetLimit: job.targetLimit ?? all,
+      lines,
+      middles,
+      lanes,
+      role: job.role,
+      chirp: job.chirp ?? 0,
+      twiddles: this.twiddles,
+      conjugateSource: job.conjugateSource,
+      conjugateTarget: job.conjugateTarget,
+      scale: job.scale,
+    });
   }
 }

@@ -53,32 +53,34 @@ export function ringColumns(site: Site, problem: FftProblem, scratchLimit: numbe
   const ringPieces = Math.min(pieces, RING_BLOCKS / pieceBlocks);
   const [ringBytes, progressBytes] = [ringPieces * n * LANE_GROUP * valueBytes(site), 4 * (1 + 2 * pieces)];
   if (ringBytes + progressBytes > scratchLimit) return undefined;
-  const lengths = [RING.first, n / RING.first];
+  const second = n / RING.first;
   return {
     path: 'one-pass long column kernel',
-    tableValues: lengths[0]! + lengths[1]!,
+    tableValues: RING.first + second,
     workBytes: ringBytes + progressBytes,
     build(holdings) {
       const { stream } = site;
       const kernel = loadKernel(site, 'long_columns', n);
-      const twiddles = lengths.map((length) => holdings.upload(twiddleTable(length, COLUMN_RADIX)));
+      const openingTwiddles = holdings.upload(twiddleTable(RING.first, COLUMN_RADIX));
+      const closingTwiddles = holdings.upload(twiddleTable(second, COLUMN_RADIX));
       return ({ source, target, inverse, scale }, ring) => {
         const progress = ring + ringBytes;
         stream.card.call('cuMemsetD8Async', progress, 0, progressBytes, stream.handle);
-        const fields = [
-          target.address,
-          source.address,
+        stream.launch(kernel, 2 * pieceBlocks * (pieces + lag), RING.threads, {
+          target: target.address,
+          source: source.address,
           inner,
-          across,
+          piecesAcross: across,
           pieces,
           ring,
           lag,
           ringPieces,
           progress,
-          ...twiddles,
-          Number(inverse),
-        ];
-        stream.launch(kernel, 2 * pieceBlocks * (pieces + lag), RING.threads, fields, [scale]);
+          openingTwiddles,
+          closingTwiddles,
+          inverse,
+          scale,
+        });
       };
     },
   };

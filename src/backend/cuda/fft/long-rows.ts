@@ -6,7 +6,7 @@ import { ColumnKernel, ROLE } from './column-kernel.js';
 import { hasKernel, SHORTEST } from './on-chip.js';
 import { paddedLength } from './one-pass.js';
 import { valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
-import { KEEP, LAYOUT, LINK, RowKernels, type Rows } from './row-kernels.js';
+import { KEEP, LAYOUT, product, RowKernels, type Rows } from './row-kernels.js';
 import { TableKernels } from './tables.js';
 
 const LONGEST_PASS = 2048;
@@ -114,7 +114,7 @@ export function threePassBluestein(site: Site, n: number, rowsAtOnce: number): B
           });
           rows.chain({ ...rowsAt(work, counts[0], false, 1), tableRows: height }, [
             KEEP,
-            [true, LINK.multiply, spectrum],
+            product(true, spectrum),
             KEEP,
           ]);
           columns.run({

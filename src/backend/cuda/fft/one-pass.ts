@@ -3,7 +3,7 @@ import { isComplex, itemSize } from '../../../core/dtype.js';
 import type { FftJob, FftKind } from '../../fft.js';
 import { SHORTEST } from './on-chip.js';
 import { valueBytes, type Blueprint, type JobRun, type Site } from './plan.js';
-import { KEEP, LAYOUT, LINK, progressBytes, RowKernels, type ChainLink, type Rows } from './row-kernels.js';
+import { KEEP, LAYOUT, LINK, product, progressBytes, RowKernels, type ChainLink, type Rows } from './row-kernels.js';
 import { TableKernels } from './tables.js';
 
 /** Real or complex values, one to a place in a row of length `n`. */
@@ -67,7 +67,8 @@ export function realPowerOfTwo(site: Site, kind: FftKind, n: number, resizedRows
     workBytes: resizedRows === undefined ? 0 : progressBytes(site.precision, n / 2, resizedRows),
     build(holdings) {
       const kernels = new RowKernels(holdings, n / 2);
-      const mix: ChainLink = [kind === 'toReal', LINK.mix, holdings.upload(unpairingTable(n))];
+      const table = holdings.upload(unpairingTable(n));
+      const mix: ChainLink = { conjugateFirst: kind === 'toReal', kind: LINK.mix, table };
       const links = kind === 'toReal' ? [mix, KEEP] : [KEEP, mix];
       return (job, progress) => {
         const { source, target } = job;
@@ -98,7 +99,11 @@ export function filtering(site: Site, n: number, ofRealSignal: boolean): Bluepri
         tables.prepareResponse(table, job.response!, length, ofRealSignal);
         const rows = ofRealSignal ? pairedRows(site, job, n) : plainRows(job, n);
         rows.conjugateTarget = true;
-        kernels.chain(rows, [KEEP, [true, ofRealSignal ? LINK.mix : LINK.multiply, table], KEEP]);
+        kernels.chain(rows, [
+          KEEP,
+          { conjugateFirst: true, kind: ofRealSignal ? LINK.mix : LINK.multiply, table },
+          KEEP,
+        ]);
       };
     },
   };
@@ -134,7 +139,6 @@ export function bluestein(site: Site, n: number): Blueprint<JobRun> {
           });
           filled = true;
         }
-        const product = (conjugateFirst: boolean, table: number): ChainLink => [conjugateFirst, LINK.multiply, table];
         kernels.chain(plainRows(job, n), [product(job.inverse, chirp), product(true, spectrum), product(true, chirp)]);
       };
     },

@@ -2,6 +2,8 @@
 import { KiB } from '../../../core/size.js';
 import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
+import type { Entry } from '../card.js';
+import type { Arguments } from '../signature.js';
 import type { Stream } from '../stream.js';
 import { hasKernel, loadKernel, twiddleTable } from './on-chip.js';
 import { valueBytes, type Holdings } from './plan.js';
@@ -25,10 +27,13 @@ export interface Rows {
   scale: number;
 }
 
-/** A `ChainLink`. */
-export type ChainLink = readonly [conjugateFirst: boolean, kind: number, table: Address];
+export type ChainLink = Readonly<{ conjugateFirst: boolean; kind: number; table: Address }>;
 
-export const KEEP: ChainLink = [false, LINK.keep, 0];
+export const KEEP: ChainLink = { conjugateFirst: false, kind: LINK.keep, table: 0 };
+
+export function product(conjugateFirst: boolean, table: Address): ChainLink {
+  return { conjugateFirst, kind: LINK.multiply, table };
+}
 
 /** For rows that change size by less than half in their own memory. */
 export interface Resizing {
@@ -55,8 +60,8 @@ export function progressBytes(precision: Precision, n: number, rows: number): nu
 export class RowKernels {
   private readonly stream: Stream;
   private readonly precision: Precision;
-  private readonly rowsKernel: number;
-  private readonly chainKernel: number | undefined;
+  private readonly rowsKernel: Entry;
+  private readonly chainKernel: Entry | undefined;
   private readonly blockRows: number;
   private readonly threads: number;
   private readonly prefetchBlocks: number;
@@ -79,14 +84,28 @@ export class RowKernels {
     this.twiddles = holdings.upload(twiddleTable(n, radix));
   }
 
-  private launch(kernel: number, fields: number[], rows: Rows): void {
-    fields.push(rows.target, rows.targetLength, rows.source, rows.sourceLength, rows.sourceLimit, rows.layout);
-    fields.push(this.twiddles, rows.count, rows.conjugateSource ? 1 : 0, rows.conjugateTarget ? 1 : 0);
-    this.stream.launch(kernel, Math.ceil(rows.count / this.blockRows), this.threads, fields, [rows.scale]);
+  private rowsJob(rows: Rows): Arguments {
+    return {
+      target: rows.target,
+      targetLength: rows.targetLength,
+      source: rows.source,
+      sourceLength: rows.sourceLength,
+      sourceLimit: rows.sourceLimit,
+      layout: rows.layout,
+      twiddles: this.twiddles,
+      rows: rows.count,
+      conjugateSource: rows.conjugateSource ?? false,
+      conjugateTarget: rows.conjugateTarget,
+      scale: rows.scale,
+    };
+  }
+
+  private launch(kernel: Entry, count: number, job: Arguments): void {
+    this.stream.launch(kernel, Math.ceil(count / this.blockRows), this.threads, job);
   }
 
   rows(rows: Rows): void {
-    this.launch(this.rowsKernel, [], rows);
+    this.launch(this.rowsKernel, rows.count, this.rowsJob(rows));
   }
 
   /** A transform runs between each two links. */
@@ -96,12 +115,15 @@ export class RowKernels {
       this.stream.card.call('cuMemsetD8Async', resizing.progress, 0, bytes, this.stream.handle);
     }
     const fromTail = resizing !== undefined && resizing.targetRowBytes > resizing.sourceRowBytes;
-    const fields = [links.length - 1, rows.tableRows ?? 1, fromTail ? -this.prefetchBlocks : this.prefetchBlocks];
-    for (let index = 0; index < 3; index++) {
-      const link = links[index] ?? KEEP;
-      fields.push(link[0] ? 1 : 0, link[1], link[2]);
-    }
-    fields.push(resizing?.progress ?? 0, resizing?.sourceRowBytes ?? 0, resizing?.targetRowBytes ?? 0);
-    this.launch(this.chainKernel!, fields, rows);
+    this.launch(this.chainKernel!, rows.count, {
+      transforms: links.length - 1,
+      tableRows: rows.tableRows ?? 1,
+      prefetchDistance: fromTail ? -this.prefetchBlocks : this.prefetchBlocks,
+      links: [links[0]!, links[1]!, links[2] ?? KEEP],
+      progress: resizing?.progress ?? 0,
+      sourceRowBytes: resizing?.sourceRowBytes ?? 0,
+      targetRowBytes: resizing?.targetRowBytes ?? 0,
+      rows: this.rowsJob(rows),
+    });
   }
 }

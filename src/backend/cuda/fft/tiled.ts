@@ -48,11 +48,20 @@ function loadMove({ stream, precision }: Site, step: 'gather' | 'scatter', mode:
     const blocks = transposes
       ? Math.ceil(lineCount / TILE) * Math.ceil(perLine / TILE)
       : Math.ceil((lineCount * perLine) / THREADS);
-    const fields = [
-      ...[lines.address, DTYPES.indexOf(lines.dtype), lines.length, Number(lines.planar), job.inner],
-      ...[tile, length, firstLine, lineCount, perLine, MODE[mode]],
-    ];
-    stream.launch(transposes ? transposing : direct, blocks, THREADS, fields, [job.scale]);
+    stream.launch(transposes ? transposing : direct, blocks, THREADS, {
+      data: lines.address,
+      dtype: DTYPES.indexOf(lines.dtype),
+      length: lines.length,
+      planar: lines.planar,
+      inner: job.inner,
+      rows: tile,
+      rowLength: length,
+      firstLine,
+      lineCount,
+      perLine,
+      mode: MODE[mode],
+      scale: job.scale,
+    });
   };
 }
 

@@ -16,7 +16,7 @@ export function tinyRows({ stream, precision }: Site, n: number, rows: number): 
     build() {
       const kernel = stream.card.kernel('fft-tiny', `tiny_rows_${precision}`);
       return (target, source, inverse, scale) =>
-        stream.launch(kernel, Math.ceil(rows / THREADS), THREADS, [target, source, n, rows, Number(inverse)], [scale]);
+        stream.launch(kernel, Math.ceil(rows / THREADS), THREADS, { target, source, n, rows, inverse, scale });
     },
   };
 }

@@ -2,6 +2,7 @@
 import { roundUp } from '../../../core/size.js';
 import type { Address } from '../../address.js';
 import { maxSlicePixels, PLANES, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
+import type { Arguments } from '../signature.js';
 
 export const THREADS = 256;
 const TILE_PIXELS = 16 * THREADS;
@@ -18,8 +19,12 @@ function tilesPerSlice(format: FrameFormat): number {
   return Math.ceil(maxSlicePixels(format) / TILE_PIXELS);
 }
 
-/** Where each scratch array of the kernels' `Frame` starts, in the order of its fields, and then the size's word. */
-export function scratchLayout(format: FrameFormat): { arrays: number[]; sizeWord: number; bytes: number } {
+/** Where each scratch array of the kernels' `Frame` starts, and then the size's word. */
+export function scratchLayout(format: FrameFormat): {
+  arrays: [name: string, start: number][];
+  sizeWord: number;
+  bytes: number;
+} {
   const tiles = format.slices * tilesPerSlice(format);
   const bytesPerPlane = {
     symbols: tiles * TILE_PIXELS,
@@ -30,10 +35,10 @@ export function scratchLayout(format: FrameFormat): { arrays: number[]; sizeWord
     sliceWords: 4 * format.slices,
   };
   let end = 0;
-  const arrays = Object.values(bytesPerPlane).map((bytes) => {
+  const arrays = Object.entries(bytesPerPlane).map(([name, bytes]): [string, number] => {
     const start = end;
     end += roundUp(PLANES * bytes, 256);
-    return start;
+    return [name, start];
   });
   return { arrays, sizeWord: end, bytes: end + 4 };
 }
@@ -57,11 +62,18 @@ export function frameFields(
   scratch: Address,
   output: Address,
   size: Address,
-): number[] {
-  return [
-    ...[picture.top, picture.step, Number(picture.pixelFormat === 'bgra')],
-    ...[format.width, format.height, format.slices, tilesPerSlice(format)],
-    ...scratchLayout(format).arrays.map((start) => scratch + start),
-    ...[output, size],
-  ];
+): Arguments {
+  const fields: Record<string, number | boolean> = {
+    top: picture.top,
+    step: picture.step,
+    bgra: picture.pixelFormat === 'bgra',
+    width: format.width,
+    height: format.height,
+    slices: format.slices,
+    tilesPerSlice: tilesPerSlice(format),
+    output,
+    outputBytes: size,
+  };
+  for (const [name, start] of scratchLayout(format).arrays) fields[name] = scratch + start;
+  return fields;
 }
