@@ -1,0 +1,93 @@
+// Loads and launches generated kernels.
+import { ARGUMENT_BYTES, PackedArguments } from '../../kernel/gpu/arguments.js';
+import { renderModule, type Entry } from '../../kernel/gpu/builder.js';
+import { planProgram } from '../../kernel/gpu/plan.js';
+import type { Launch, Program } from '../../kernel/gpu/program.js';
+import {
+  MOST_KERNEL_SCRATCH,
+  type KernelArguments,
+  type KernelPlan,
+  type KernelPlanner,
+  type KernelRecipe,
+  type LoadedKernel,
+} from '../kernels.js';
+import { addressOf } from '../os.js';
+import type { Card } from './card.js';
+import type { Stream } from './stream.js';
+
+interface LoadedEntry extends Omit<Entry, 'text'> {
+  readonly handle: number;
+}
+
+class LoadedModule implements LoadedKernel {
+  constructor(
+    private readonly card: Card,
+    private readonly handle: number,
+    readonly entries: readonly LoadedEntry[],
+  ) {}
+
+  unload(): void {
+    this.card.measured(() => this.card.undo('cuModuleUnload', this.handle));
+  }
+}
+
+function loadModule(card: Card, entries: readonly Entry[]): LoadedModule {
+  const image = Buffer.from(`${renderModule(entries)}\0`);
+  return card.measured(() => {
+    const module = card.read('cuModuleLoadData', image);
+    try {
+      // A driver that loads lazily takes an entry's memory here, and so not at its launch.
+      const loaded = entries.map(({ name, threads, parameters }) => {
+        return { name, threads, parameters, handle: card.read('cuModuleGetFunction', module, name) };
+      });
+      return new LoadedModule(card, module, loaded);
+    } catch (error) {
+      card.undo('cuModuleUnload', module);
+      throw error;
+    }
+  });
+}
+
+interface PreparedLaunch extends Launch {
+  readonly packed: PackedArguments;
+  /** To each argument, as the driver takes them. */
+  readonly pointers: BigUint64Array;
+}
+
+function prepare(launch: Launch, { parameters }: LoadedEntry, values: KernelArguments): PreparedLaunch {
+  const packed = new PackedArguments(parameters, launch.settings, values);
+  const start = addressOf(packed.bytes);
+  const pointers = BigUint64Array.from(parameters, (_, position) => BigInt(start + position * ARGUMENT_BYTES));
+  return { ...launch, packed, pointers };
+}
+
+class CudaKernelPlan implements KernelPlan {
+  readonly recipe: KernelRecipe;
+  readonly scratchBytes: number;
+  /** Made at the first run. They suit every later load, whose signatures are the same. */
+  private prepared: PreparedLaunch[] | undefined;
+
+  constructor(
+    private readonly stream: Stream,
+    private readonly program: Program,
+  ) {
+    const { module, scratchBytes } = program;
+    this.recipe = { key: module.key, load: () => loadModule(stream.card, module.generate()) };
+    this.scratchBytes = scratchBytes;
+  }
+
+  run(kernel: LoadedKernel, values: KernelArguments): void {
+    const { entries } = kernel as LoadedModule;
+    const { card, handle: stream } = this.stream;
+    this.prepared ??= this.program.launches.map((launch) => prepare(launch, entries[launch.entry]!, values));
+    for (const { entry, blocks, packed, pointers } of this.prepared) {
+      const { handle, threads } = entries[entry]!;
+      packed.update(values);
+      card.call('cuLaunchKernel', handle, blocks[0], blocks[1], 1, threads, 1, 1, 0, stream, pointers, null);
+    }
+  }
+}
+
+export function cudaKernelPlanner(stream: Stream): KernelPlanner {
+  return (description, walk) => new CudaKernelPlan(stream, planProgram(description, walk, MOST_KERNEL_SCRATCH));
+}
