@@ -3,13 +3,15 @@ import type { DType } from '../core/dtype.js';
 import { wrapAround } from './casts.js';
 import { Num } from './num.js';
 import { ARITHMETIC } from './operations/arithmetic.js';
+import { FUNCTIONS } from './operations/functions.js';
 import { LOGIC } from './operations/logic.js';
 import { PARTS } from './operations/parts.js';
+import { RANDOM } from './operations/random.js';
 import { wayOf, type Row } from './operations/row.js';
-import { promote } from './promotion.js';
+import { promoteAll } from './promotion.js';
 import type { Quantity } from './quantity.js';
 
-export const OPERATIONS = { ...ARITHMETIC, ...PARTS, ...LOGIC } satisfies Record<string, Row>;
+export const OPERATIONS = { ...ARITHMETIC, ...FUNCTIONS, ...PARTS, ...LOGIC, ...RANDOM } satisfies Record<string, Row>;
 
 export type OperationName = keyof typeof OPERATIONS;
 
@@ -22,7 +24,7 @@ export interface Signature {
 /** The dtypes that an operation computes in, or why it refuses these and the way out. */
 export function signatureOf(name: OperationName, dtypes: readonly DType[]): Signature | string {
   const row: Row = OPERATIONS[name];
-  const common = dtypes.reduce(promote);
+  const common = promoteAll(dtypes);
   const operands = row.operands?.(dtypes) ?? dtypes.map(() => common);
   const dtype = operands.at(-1)!;
   const way = wayOf(row, dtype);

@@ -17,3 +17,9 @@ export function promote(a: DType, b: DType): DType {
   const [signed, unsigned] = x.kind === 'int' ? [x, y] : [y, x];
   return findDType('int', Math.max(signed.bytes, 2 * unsigned.bytes)) ?? 'float64';
 }
+
+/** Floats go first: `int8` and `uint16` each fit `float32`, but together they would make an `int32`, which does not. */
+export function promoteAll(dtypes: readonly DType[]): DType {
+  const isInexact = (dtype: DType): boolean => DTYPE_INFO[partDType(dtype)].kind === 'float';
+  return dtypes.reduce(promote, dtypes.find(isInexact) ?? 'bool');
+}

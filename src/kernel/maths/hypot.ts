@@ -1,17 +1,46 @@
+// The length of a pair of values, also where their squares overflow or vanish.
 import { rarely } from '../control.js';
 import type { Num } from '../num.js';
+import type { Complex } from '../quantity.js';
+import { isInfinite, pick, type PerFormat } from './format.js';
 
-/** The length of (x, y), also where the squares overflow or vanish. */
-export function hypot(x: Num, y: Num): Num {
-  const [least, scale] = x.type === 'f32' ? [2 ** -100, 2 ** 90] : [2 ** -960, 2 ** 600];
-  const squareOf = (a: Num, b: Num): Num => a.mulAdd(a, b.mul(b));
-  const square = squareOf(x, y);
-  function scaled(): Num {
-    const small = square.less(1);
-    const factor = small.select(x.like(scale), 1 / scale);
-    const length = squareOf(x.mul(factor), y.mul(factor)).sqrt();
-    const infinite = x.abs().equal(Infinity).or(y.abs().equal(Infinity));
-    return length.mul(small.select(x.like(1 / scale), scale)).unless(infinite, Infinity);
+/** Sizes above 2 ** `bound` are divided by 2 ** `shift`, and those below its inverse are multiplied by it. */
+type Range = PerFormat<{ readonly bound: number; readonly shift: number }>;
+
+/** The shifts are even, so that they have exact roots. */
+const SAFE_TO_SQUARE: Range = { f32: { bound: 40, shift: 100 }, f64: { bound: 400, shift: 700 } };
+
+interface Rescaled extends Complex {
+  /** `of` the power of two that the value was multiplied by. */
+  readonly byFactor: (of: (factor: number) => number) => Num;
+}
+
+export function rescale({ re, im }: Complex, range = SAFE_TO_SQUARE): Rescaled {
+  const { bound, shift } = pick(re, range);
+  const size = re.abs().add(im.abs());
+  const [large, small] = [size.greater(2 ** bound), size.less(2 ** -bound)];
+  const byFactor: Rescaled['byFactor'] = (of) =>
+    large.select(re.like(of(2 ** -shift)), small.select(re.like(of(2 ** shift)), of(1)));
+  const factor = byFactor((itself) => itself);
+  return { re: re.mul(factor), im: im.mul(factor), byFactor };
+}
+
+export function squaredLength({ re, im }: Complex): Num {
+  return re.mulAdd(re, im.mul(im));
+}
+
+/** Such a value is infinitely long even if its other part is a NaN. */
+export function hasInfinity({ re, im }: Complex): Num {
+  return isInfinite(re).or(isInfinite(im));
+}
+
+export function hypot(re: Num, im: Num): Num {
+  function extreme(): Num {
+    const scaled = rescale({ re, im });
+    const length = squaredLength(scaled).sqrt();
+    return length.mul(scaled.byFactor((factor) => 1 / factor)).unless(hasInfinity({ re, im }), Infinity);
   }
-  return rarely(square.greater(least).and(square.less(Infinity)).not(), scaled, square.sqrt());
+  const square = squaredLength({ re, im });
+  const safe = square.greater(pick(re, { f32: 2 ** -100, f64: 2 ** -960 })).and(square.less(Infinity));
+  return rarely(safe.not(), extreme, square.sqrt());
 }

@@ -1,10 +1,11 @@
 // Rows that give or take truth values.
 import { DTYPE_INFO, type DType } from '../../core/dtype.js';
+import { isFinite } from '../maths/format.js';
 import { equal, hasNaN, less, lessEqual } from '../maths/order.js';
 import type { Num } from '../num.js';
 import { promote } from '../promotion.js';
 import { choose, type Quantity } from '../quantity.js';
-import { binary, convertTo, same, ternary, unary, type Row } from './row.js';
+import { binary, convertTo, forEveryKind, same, ternary, unary, type Row } from './row.js';
 
 const truth = (): DType => 'bool';
 
@@ -23,14 +24,13 @@ function comparison(holds: (a: Quantity, b: Quantity) => Num): Row {
     const comparable = (side: Num): Num => side.unless(negative, Number(side.unsigned)).asUnsigned();
     return holds(comparable(a), comparable(b));
   }
-  return binary({ operands: keepMixedSigns, result: truth, bool: holds, integer, float: holds, complex: holds });
+  return binary({ operands: keepMixedSigns, result: truth, ...forEveryKind(holds), integer });
 }
 
 const OF_TRUTH = { result: truth, integer: convertTo('bool'), float: convertTo('bool'), complex: convertTo('bool') };
 
 const never = (a: Num): Num => a.notEqual(a);
 const always = (a: Num): Num => a.equal(a);
-const isFinite = (a: Num): Num => a.abs().less(Infinity);
 
 export const LOGIC = {
   equal: comparison(equal),
@@ -56,9 +56,6 @@ export const LOGIC = {
       return ['bool', common, common];
     },
     result: same,
-    bool: choose,
-    integer: choose,
-    float: choose,
-    complex: choose,
+    ...forEveryKind(choose),
   }),
 };

@@ -1,5 +1,6 @@
 // Rows that take a complex value apart, or put one together.
 import { partDType } from '../../core/dtype.js';
+import { atan2 } from '../maths/arcs.js';
 import { hypot } from '../maths/hypot.js';
 import { promote } from '../promotion.js';
 import { binary, convertTo, NOT_FOR_COMPLEX, same, TO_FLOAT, unary } from './row.js';
@@ -26,6 +27,13 @@ export const PARTS = {
     integer: (a) => a.like(0),
     float: (a) => a.like(0),
     complex: ({ im }) => im,
+  }),
+  angle: unary({
+    result: partDType,
+    bool: convertTo('float64'),
+    integer: TO_FLOAT,
+    float: (a) => atan2(a.like(0), a),
+    complex: ({ re, im }) => atan2(im, re),
   }),
   complex: binary({
     result: (dtype) => promote(dtype, 'complex64'),

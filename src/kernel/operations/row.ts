@@ -48,6 +48,10 @@ export function wayOf(row: Row, dtype: DType): Way<never> {
   return row[kind === 'int' || kind === 'uint' ? 'integer' : kind];
 }
 
+export function forEveryKind<Compute>(compute: Compute): Record<'bool' | 'integer' | 'float' | 'complex', Compute> {
+  return { bool: compute, integer: compute, float: compute, complex: compute };
+}
+
 export function same<T>(value: T): T {
   return value;
 }
