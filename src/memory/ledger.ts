@@ -16,7 +16,7 @@ export interface MemoryReport {
   plans: number;
   /** Scratch, work areas and a recorder's rings. */
   workspace: number;
-  /** What the driver took for this process's context, kernels and libraries; 0 on the CPU. */
+  /** What the driver took for this process's context, kernels and libraries. On the CPU, the generated kernels. */
   context: number;
   /** The signed remainder: other processes, libraries, and devices opened on the same card. */
   other: number;

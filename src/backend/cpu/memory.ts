@@ -47,6 +47,8 @@ class CpuVirtualMemory implements VirtualMemory {
 export class CpuMemory implements MemorySource {
   readonly drift = 256 * MiB;
   readonly virtual = addressSpace && new CpuVirtualMemory(addressSpace);
+  /** What the generated kernels hold: their code, and the tiles of the threads that run them. */
+  contextBytes = 0;
   private readonly allocations = new Map<Address, Pages>();
 
   status(): MemoryStatus {
@@ -54,7 +56,7 @@ export class CpuMemory implements MemorySource {
     // The OS counts pages as free until they are touched, and kills a process that then touches too many.
     const untouched = committedBytes > this.drift ? Math.max(0, committedBytes - process.memoryUsage.rss()) : 0;
     const obtainable = Math.max(0, Math.floor(free - untouched - HEADROOM_SHARE * total));
-    return { total, free, context: 0, obtainable };
+    return { total, free, context: this.contextBytes, obtainable };
   }
 
   allocate(bytes: number): Address | undefined {
