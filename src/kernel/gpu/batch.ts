@@ -1,14 +1,15 @@
 // Evaluates expressions on a batch of packs, and stores results. All loads come first, so that they are in flight together.
 import { itemSize, type DType } from '../../core/dtype.js';
 import type { Expression } from '../description.js';
-import { machineOf, type Element } from '../element.js';
-import { evaluate } from '../evaluate.js';
+import type { Element } from '../element.js';
 import { inputName, targetName } from './arguments.js';
 import type { Builder } from './builder.js';
-import { accessTo, chunks, partCount, range, readScalar } from './elements.js';
+import { accessTo, partCount } from './elements.js';
 import type { Indexer, Indices } from './layout.js';
+import { cut, range } from './lists.js';
 import type { Operand } from './operand.js';
-import type { Packing } from './packing.js';
+import { elementsPerTurn, type Packing } from './packing.js';
+import { evaluateAt, type Position } from './positions.js';
 import type { Workload } from './workload.js';
 
 /** Where one pack lies. */
@@ -96,65 +97,49 @@ export class Batcher {
     );
   }
 
-  /** For each site, the elements of each input by its slot. */
-  private load(sites: readonly Site[]): Map<number, Element<Operand>[]>[] {
+  /** For each site and each of these inputs, the elements of the pack. */
+  private load(columns: readonly Column[], sites: readonly Site[]): Element<Operand>[][][] {
     const { builder } = this;
-    const columns = this.inputs.filter(
-      ({ slot }) => !this.workload.inputs[slot]!.gathered && !sites[0]!.given?.has(slot),
-    );
     const packs = sites.flatMap((site) =>
-      columns.map((column) => ({ site, column, address: this.addressOf(column, site) })),
+      columns.map((column) => ({
+        site,
+        ...column,
+        width: this.widthOf(column),
+        address: this.addressOf(column, site),
+      })),
     );
     const loadWhole = (): Operand[] =>
-      packs.flatMap(({ site, column, address }) => {
-        return builder.load(
-          accessTo(column.dtype, address, site.inside),
-          this.widthOf(column) * partCount(column.dtype),
-        );
+      packs.flatMap(({ site, dtype, width, address }) => {
+        return builder.load(accessTo(dtype, address, site.inside), width * partCount(dtype));
       });
     const loadEach = (): Operand[] =>
-      packs.flatMap(({ site, column, address }) =>
-        range(this.widthOf(column)).flatMap((element) => {
-          return builder.load(
-            accessTo(column.dtype, address, this.has(site, element), element),
-            partCount(column.dtype),
-          );
+      packs.flatMap(({ site, dtype, width, address }) =>
+        range(width).flatMap((element) => {
+          return builder.load(accessTo(dtype, address, this.has(site, element), element), partCount(dtype));
         }),
       );
     const values = builder.branch(this.areWhole(columns, sites), loadWhole, loadEach);
-    return sites.map(() => {
-      const packOf = (column: Column): Element<Operand>[] => {
-        const parts = partCount(column.dtype);
-        return chunks(values.splice(0, this.widthOf(column) * parts), parts);
-      };
-      return new Map(columns.map((column) => [column.slot, packOf(column)]));
-    });
+    const loaded = packs.map(({ dtype, width }) => cut(values.splice(0, width * partCount(dtype)), width));
+    return cut(loaded, sites.length);
   }
 
   /** Elements outside the walk are computed too, from zeros. */
   evaluate(expressions: readonly Expression[], sites: readonly Site[]): Results {
-    const { builder } = this;
-    const typed = (dtype: DType, stored: Element<Operand>): Element<Operand> =>
-      stored.map((part) => builder.fromStored(part, machineOf(dtype)));
-    return this.load(sites).map((loaded, number) => {
+    const { builder, workload } = this;
+    const columns = this.inputs.filter(({ slot }) => !workload.inputs[slot]!.gathered && !sites[0]!.given?.has(slot));
+    const positions = this.load(columns, sites).flatMap((packs, number) => {
       const site = sites[number]!;
-      return range(this.packing.width).map((element) => {
-        const positionIn = (pattern: number): Operand => builder.convert(this.offsetOf(site, element, pattern), 'i64');
-        return evaluate<Operand>(builder, expressions, {
-          input: (slot, dtype) => {
-            const pack = loaded.get(slot) ?? [site.given!.get(slot)!];
-            return typed(dtype, pack[element % pack.length]!);
-          },
-          gather: (slot, dtype, offset) => {
-            const { base, pattern } = this.inputs[slot]!;
-            const address = builder.item(base, builder.add(positionIn(pattern), offset), itemSize(dtype));
-            return typed(dtype, builder.load(accessTo(dtype, address, this.has(site, element)), partCount(dtype)));
-          },
-          scalar: (slot, dtype) => readScalar(builder, slot, dtype),
-          counter: (slot) => positionIn(this.indexer.layout.counters[slot]!),
+      return range(this.packing.width).map((element): Position => {
+        const loaded = new Map(columns.map(({ slot }, index) => [slot, packs[index]![element] ?? packs[index]![0]!]));
+        const inputs = this.inputs.map(({ slot, pattern }) => {
+          if (!workload.inputs[slot]!.gathered) return loaded.get(slot) ?? site.given!.get(slot)!;
+          return [this.offsetOf(site, element, pattern), this.has(site, element)];
         });
+        const counters = this.indexer.layout.counters.map((pattern) => this.offsetOf(site, element, pattern));
+        return { inputs, counters };
       });
     });
+    return cut(evaluateAt(builder, expressions, positions, elementsPerTurn(workload)), sites.length);
   }
 
   /** Writes each result to the target of its number. */

@@ -5,8 +5,8 @@ import type { Reducer } from '../reductions.js';
 import { SCRATCH } from './arguments.js';
 import { Batcher, type Site } from './batch.js';
 import { WARP, type Builder } from './builder.js';
-import { chunks, range } from './elements.js';
 import { Indexer, type Indices } from './layout.js';
+import { cut, range } from './lists.js';
 import type { Operand } from './operand.js';
 import { cellBytes, loadCells, storeCells } from './states.js';
 import { linesInPack, THREADS, type SweepForm } from './sweep.js';
@@ -78,9 +78,9 @@ export class Lane {
   }
 
   combine(a: States, b: States): States {
-    const size = this.reducer.state.length;
-    const others = chunks(b, size);
-    return chunks(a, size).flatMap((state, index) => this.reducer.combine(state, others[index]!));
+    const count = a.length / this.reducer.state.length;
+    const others = cut(b, count);
+    return cut(a, count).flatMap((state, index) => this.reducer.combine(state, others[index]!));
   }
 
   /** Folds the batches from `start` to before `end`. All threads of a block go round equally often. */

@@ -9,9 +9,12 @@ const MOST_WIDTH = 4;
 const WANTED_BYTES = 64;
 const MOST_ELEMENTS = 16;
 const MOST_PACKS = 8;
-/** Instructions up to which an expression is repeated: for the elements of one pack, and for further packs. */
-const PACK_CODE = 1200;
-const BATCH_CODE = 400;
+/** Of inputs and targets together, which bounds both registers and code. */
+const MOST_ACCESSES = 48;
+/** Instructions up to which an expression is written out for several elements. */
+const UNROLLED_CODE = 400;
+/** A batch for a longer expression. Each turn of its loop moves all of them along. */
+const LOOPED_ELEMENTS = 4;
 
 /** A pack is neighbours along one axis that one instruction moves. A batch is the packs that a thread loads together. */
 export interface Packing {
@@ -47,24 +50,36 @@ export function sweptTargets({ targets }: Workload, walk: Walk): Swept[] {
 }
 
 /** Packs pay only where all are aligned if the first is. Otherwise neighbouring threads take neighbouring elements. */
-function widthOf(arrays: readonly Swept[], axis: number, instructions: number): number {
+function widthOf(arrays: readonly Swept[], axis: number): number {
   const moving = arrays.filter(({ strides }) => strides[axis] !== 0);
   if (moving.length === 0 || moving.some(({ strides }) => strides[axis] !== 1)) return 1;
   const widest = Math.max(...moving.map(({ dtype }) => itemSize(dtype)));
-  const width = floorPowerOfTwo(Math.min(MOST_WIDTH, WIDEST_ACCESS / widest, PACK_CODE / instructions));
+  const width = floorPowerOfTwo(Math.min(MOST_WIDTH, WIDEST_ACCESS / widest, MOST_ACCESSES / arrays.length));
   const aligned = moving.every(({ strides }) =>
     strides.every((stride, other) => other === axis || stride % width === 0),
   );
   return aligned ? width : 1;
 }
 
-export function packsOf({ instructions, bytesRead }: Workload, width: number): number {
-  const elements = Math.min(MOST_ELEMENTS, WANTED_BYTES / bytesRead, BATCH_CODE / instructions);
+/** How many elements share one turn of the loop over a batch. */
+export function elementsPerTurn({ instructions }: Workload): number {
+  return floorPowerOfTwo(UNROLLED_CODE / Math.max(1, instructions));
+}
+
+export function packsOf(workload: Workload, width: number): number {
+  const { inputs, targets } = workload;
+  const bytesRead = inputs.reduce((sum, { dtype }) => sum + itemSize(dtype), 0);
+  const elements = Math.min(
+    MOST_ELEMENTS,
+    WANTED_BYTES / bytesRead,
+    MOST_ACCESSES / (inputs.length + targets.length),
+    Math.max(LOOPED_ELEMENTS, elementsPerTurn(workload)),
+  );
   return floorPowerOfTwo(Math.min(MOST_PACKS, elements / width));
 }
 
 export function choosePacking(workload: Workload, arrays: readonly Swept[], axis: number): Packing {
-  const width = widthOf(arrays, axis, workload.instructions);
+  const width = widthOf(arrays, axis);
   return { axis, width, packs: packsOf(workload, width) };
 }
 

@@ -1,15 +1,16 @@
 // Reductions. Where lines are few, they are cut into segments, and a second launch combines those in a fixed order.
 import { itemSize } from '../../core/dtype.js';
 import type { ReduceKernel, Walk } from '../description.js';
-import { evaluate } from '../evaluate.js';
 import { reducerOf, type Reducer } from '../reductions.js';
 import { targetName } from './arguments.js';
 import { PtxArithmetic } from './arithmetic.js';
 import { Builder, type Entry } from './builder.js';
-import { accessTo, chunks, readScalar } from './elements.js';
+import { accessTo } from './elements.js';
 import { Lane, recordBytes, type States } from './lane.js';
+import { cut } from './lists.js';
 import type { Operand } from './operand.js';
 import { sweptInputs } from './packing.js';
+import { evaluateAt } from './positions.js';
 import { moduleOf, type Program } from './program.js';
 import { launchOver, launchOverSegments, orderAxes, sweepOf, THREADS, type SweepForm } from './sweep.js';
 import type { Workload } from './workload.js';
@@ -20,22 +21,13 @@ function reducerIn(arithmetic: PtxArithmetic, { reduction, value }: ReduceKernel
   return reducerOf<Operand>(arithmetic, reduction, value.dtype);
 }
 
-function notInFinish(): never {
-  throw new Error("A reduction's finish reads only what was reduced, and scalars.");
-}
-
 function writeResults(builder: Builder, lane: Lane, description: ReduceKernel, states: States): void {
   const { finish } = description;
   const { batcher, indexer, origin } = lane;
   const reducer = reducerIn(builder, description);
-  chunks(states, reducer.state.length).forEach((state, line) => {
-    const [result] = evaluate<Operand>(builder, [finish], {
-      reduced: reducer.result(state),
-      scalar: (slot, dtype) => readScalar(builder, slot, dtype),
-      input: notInFinish,
-      gather: notInFinish,
-      counter: notInFinish,
-    });
+  const lines = cut(states, states.length / reducer.state.length);
+  const positions = lines.map((state) => ({ inputs: [], counters: [], reduced: reducer.result(state) }));
+  evaluateAt(builder, [finish], positions, 1).forEach(([result], line) => {
     const offset = batcher.offsetOf(origin, line, indexer.layout.targets[0]!);
     const address = builder.item(builder.parameter(targetName(0), 'i64'), offset, itemSize(finish.dtype));
     const parts = result!.map((part) => builder.toStored(part));

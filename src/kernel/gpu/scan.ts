@@ -4,8 +4,8 @@ import { reducerOf, type Reducer } from '../reductions.js';
 import { PtxArithmetic } from './arithmetic.js';
 import type { Results, Site } from './batch.js';
 import { Builder, type Entry } from './builder.js';
-import { chunks } from './elements.js';
 import { Lane, recordBytes, type States } from './lane.js';
+import { cut } from './lists.js';
 import { isFloat, type Operand } from './operand.js';
 import { sweptInputs, sweptTargets, type Swept } from './packing.js';
 import { moduleOf, type Program } from './program.js';
@@ -40,8 +40,7 @@ function scanLanes(builder: Builder, lane: Lane, packs: readonly States[]): { be
     const withOther = lane.combine(other, before).map((part, index) => builder.select(isUpper, part, before[index]!));
     return [...lane.combine(known.slice(0, count), other), ...withOther];
   });
-  const size = count / packs.length;
-  return { all: chunks(values.slice(0, count), size), before: chunks(values.slice(count), size) };
+  return { all: cut(values.slice(0, count), packs.length), before: cut(values.slice(count), packs.length) };
 }
 
 function generateSums(description: ScanKernel, workload: Workload, form: SweepForm): Entry {
@@ -66,11 +65,8 @@ function generateSums(description: ScanKernel, workload: Workload, form: SweepFo
     const results: Results = packs.map((sums, pack) => {
       const start = lane.combine(carry, before[pack]!);
       carry = lane.combine(carry, all[pack]!);
-      const states = chunks(
-        sums.flatMap((sum) => lane.combine(start, sum)),
-        adder.state.length,
-      );
-      return states.map((state) => [adder.result(state)]);
+      const states = sums.flatMap((sum) => lane.combine(start, sum));
+      return cut(states, form.packing.width).map((state) => [adder.result(state)]);
     });
     lane.batcher.store(sites, results);
     return carry;
