@@ -1,8 +1,8 @@
 import type { Address } from './address.js';
-import type { ElementwiseRunner } from './elementwise.js';
 import type { Queue } from './fence.js';
 import type { FftPlanner } from './fft.js';
 import type { EncoderPlan } from './frame-encoder.js';
+import type { KernelPlanner } from './kernels.js';
 import type { Link } from './link.js';
 import type { MemoryImporter } from './memory-importer.js';
 import type { FrameFormat } from './utvideo.js';
@@ -80,8 +80,7 @@ export interface Backend {
   zero(address: Address, bytes: number): void;
   /** The ranges do not overlap. */
   copy(target: Address, source: Address, bytes: number): void;
-  /** Loads what elementwise jobs need, so that running one cannot run out of memory. */
-  loadElementwise(): ElementwiseRunner;
+  readonly planKernel: KernelPlanner;
   readonly planFft: FftPlanner;
   planEncoder(format: FrameFormat): EncoderPlan;
   compileKernel(source: string, name: string): CompiledKernel;

@@ -75,6 +75,6 @@ export function checkArgumentCount(
     [undefined, null, {}, ...(index === 0 ? defaults : [])].some((harmless) => isDeepStrictEqual(extra, harmless));
   const wrong = extras.findIndex((extra, index) => !saysNothing(extra, index));
   if (wrong < 0) return;
-  const most = count === 1 ? 'one argument' : `${count} arguments at most`;
+  const most = count <= 1 ? ['no arguments', 'one argument'][count]! : `${count} arguments at most`;
   throw invalidArgument(`${call} takes ${most}, and also got ${show(extras[wrong])}. ${advice}`);
 }

@@ -13,6 +13,11 @@ export interface HostArray<D extends DType = DType> {
   dtype: D;
 }
 
+/** Narrows the type of `data` to the typed array of that dtype. */
+export function hasDType<D extends DType>(array: HostArray, dtype: D): array is HostArray<D> {
+  return checkHostArray(array).dtype === checkDType(dtype);
+}
+
 /** The most bytes in one host array. Node 20 cannot view more as bytes. */
 export const MAX_HOST_BYTES = constants.MAX_LENGTH;
 

@@ -1,7 +1,13 @@
 import { checkInteger, show } from './arguments.js';
+import { itemSize, type DType } from './dtype.js';
 import { invalidArgument } from './errors.js';
 
 export type Shape = readonly number[];
+
+export interface ArrayType {
+  readonly shape: Shape;
+  readonly dtype: DType;
+}
 
 /** NumPy's limit too. */
 export const MAX_RANK = 64;
@@ -10,6 +16,10 @@ export function elementCount(shape: Shape): number {
   let count = 1;
   for (const length of shape) count *= length;
   return count;
+}
+
+export function byteLengthOf({ shape, dtype }: ArrayType): number {
+  return elementCount(shape) * itemSize(dtype);
 }
 
 /** A private copy of a user's shape. A bare number is a shape of one axis. */
@@ -35,13 +45,22 @@ export function checkAxis(value: unknown, shape: Shape): number {
   throw invalidArgument(`Axis ${axis} is out of range for the shape ${formatShape(shape)}: ${choices}.`);
 }
 
+/** One axis or a list of different ones. */
+export function checkAxes(value: unknown, shape: Shape): number[] {
+  const axes = (Array.isArray(value) ? Array.from(value as unknown[]) : [value]).map((axis) => checkAxis(axis, shape));
+  if (new Set(axes).size < axes.length) throw invalidArgument(`The axes ${show(value)} name one axis twice.`);
+  return axes;
+}
+
 export function sameShape(a: Shape, b: Shape): boolean {
   return a.length === b.length && a.every((length, axis) => length === b[axis]);
 }
 
 /** Steps, in elements, along each axis of an array in C order. */
 export function contiguousStrides(shape: Shape): number[] {
-  return shape.map((_, axis) => elementCount(shape.slice(axis + 1)));
+  const strides = shape.map(() => 1);
+  for (let axis = shape.length - 1; axis > 0; axis--) strides[axis - 1] = strides[axis]! * shape[axis]!;
+  return strides;
 }
 
 export function formatShape(shape: Shape): string {

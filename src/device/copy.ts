@@ -10,15 +10,17 @@ import { routeOf, type Copy } from '../transfer/route.js';
 import { transfer, type CopyResult } from '../transfer/transfer.js';
 import { withOwedTurn } from './collector.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import { createTarget, DeviceArray, deviceEnd, liveArray } from './device-array.js';
+import { DeviceArray, liveArray } from './device-array.js';
 import { engineOf, type ArrayOptions, type Device } from './device.js';
+import { createTarget } from './download.js';
 import { checkDestination, checkHost } from './host-memory.js';
+import { deviceEnd } from './opened.js';
 
 /** Either side of a copy. */
 export type Memory = DeviceArray | HostArray | TypedArray;
 
 function sideOf(call: string, memory: Memory): { end: CopyEnd; bytes: number } {
-  if (memory instanceof DeviceArray) return { end: deviceEnd(liveArray(call, memory)), bytes: memory.byteLength };
+  if (memory instanceof DeviceArray) return { end: deviceEnd(call, liveArray(call, memory)), bytes: memory.byteLength };
   const { data } = checkHost(call, memory);
   return { end: hostEnd(data), bytes: data.byteLength };
 }
@@ -71,7 +73,7 @@ function pairUp(
   return parts.map((part) => {
     const onHost = offsetEnd(whole, offset);
     offset += part.byteLength;
-    return { onHost, onDevice: deviceEnd(liveArray(call, part)), bytes: part.byteLength };
+    return { onHost, onDevice: deviceEnd(call, liveArray(call, part)), bytes: part.byteLength };
   });
 }
 

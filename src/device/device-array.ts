@@ -1,77 +1,101 @@
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 import { inspect } from 'node:util';
-import { preferHugePages } from '../backend/os.js';
-import { checkArgumentCount, checkInteger, checkOptions, show } from '../core/arguments.js';
-import { itemSize, type DType, type TypedArray } from '../core/dtype.js';
-import { invalidArgument, PinlaneError } from '../core/errors.js';
-import { checkHostBytes, createHostArray, type HostArray } from '../core/host-array.js';
-import { checkShape, elementCount, formatShape, type Shape } from '../core/shape.js';
-import { clamp } from '../core/size.js';
-import type { Block } from '../memory/block.js';
-import { Usage } from '../memory/usage.js';
-import { hostEnd, type CopyEnd } from '../transfer/port.js';
-import { transfer } from '../transfer/transfer.js';
-import { withOwedTurn } from './collector.js';
+import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
+import { checkDType, itemSize, type DType, type TypedArray, type TypedArrayOf } from '../core/dtype.js';
+import { invalidArgument } from '../core/errors.js';
+import type { HostArray } from '../core/host-array.js';
+import {
+  byteLengthOf,
+  contiguousStrides,
+  elementCount,
+  formatShape,
+  type ArrayType,
+  type Shape,
+} from '../core/shape.js';
+import { assign } from './assign.js';
+import { computeView } from './compute.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import type { Engine } from './engine.js';
-import { checkDestination, checkHostRoom } from './host-memory.js';
+import { createTarget, download, downloadItem, downloadPreview, type Item } from './download.js';
+import { checkDestination } from './host-memory.js';
+import { checkLive, dispose, type Opened } from './opened.js';
 import type { Owner } from './owner.js';
-import { describeArray, type Storage, type View } from './views.js';
+import { isScalar, type Scalar } from './terms/scalars.js';
+import { reinterpret, reshape, slice } from './terms/views.js';
+import { checkCurrent, isTraced, Tracing, type Operand } from './tracing.js';
+import { describeArray } from './views.js';
 
-/** An array with what the layers above need of it. */
-export interface Opened {
-  readonly device: Owner;
-  readonly engine: Engine;
-  readonly view: View;
+export interface SliceOptions {
+  /** The first by default. Negative ones count from the end. */
+  axis?: number;
+  /** 1 by default. A negative one goes backwards, as in Python. */
+  step?: number;
 }
 
-export interface Layout {
-  readonly shape: Shape;
-  readonly dtype: DType;
-  readonly name: string | undefined;
-  readonly madeBy?: string | undefined;
-}
-
-/** How NumPy's users spell what `reshape` and `slice` do. */
+/** How NumPy's users spell what `reshape` does. */
 const C_ORDER = ['C', { order: 'C' }];
-const EVERY_ROW = [1, { step: 1 }, { axis: 0 }];
 
-let construct: (opened: Opened) => DeviceArray;
-let unwrap: (array: DeviceArray) => Opened;
+let construct: (operand: Operand) => DeviceArray;
+let unwrap: (array: DeviceArray) => Operand;
 
-/** An array in a device's memory, in C order. Dispose it when done; one that is dropped is freed after collection. */
+/** An array in a device's memory. Dispose it when done; one that is dropped is freed after collection. */
 export class DeviceArray implements Disposable {
-  readonly #opened: Opened;
+  readonly #operand: Operand;
 
   static {
-    construct = (opened) => new DeviceArray(opened);
-    unwrap = (array) => array.#opened;
+    construct = (operand) => new DeviceArray(operand);
+    unwrap = (array) => array.#operand;
   }
 
-  private constructor(opened: Opened) {
-    this.#opened = opened;
-    opened.engine.views.add(opened.view, this);
+  private constructor(operand: Operand) {
+    this.#operand = operand;
+  }
+
+  get #type(): ArrayType {
+    return isTraced(this.#operand) ? this.#operand.term : this.#operand.view;
+  }
+
+  /** For what depends on lengths, which a traced function must not be assumed to ignore from here on. */
+  get #sized(): ArrayType & { readonly strides?: readonly number[] } {
+    if (Tracing.current) Tracing.current.sawLengths = true;
+    return this.#type;
   }
 
   get shape(): number[] {
-    return [...this.#opened.view.shape];
+    return [...this.#sized.shape];
+  }
+
+  /** The number of axes. */
+  get ndim(): number {
+    return this.#type.shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return elementCount(this.#sized.shape);
+  }
+
+  /** The bytes from one element to the next along each axis. */
+  get strides(): number[] {
+    const { shape, dtype, strides = contiguousStrides(shape) } = this.#sized;
+    return strides.map((stride) => stride * itemSize(dtype));
   }
 
   get dtype(): DType {
-    return this.#opened.view.dtype;
+    return this.#type.dtype;
   }
 
+  /** Of its elements, as a download would have them. */
   get byteLength(): number {
-    return this.#opened.view.bytes;
+    return byteLengthOf(this.#sized);
   }
 
   get device(): Owner {
-    return this.#opened.device;
+    return isTraced(this.#operand) ? this.#operand.tracing.home.device : this.#operand.device;
   }
 
   /** Views and results keep the name of the array that they come from. */
   get name(): string | undefined {
-    return this.#opened.view.name;
+    return isTraced(this.#operand) ? undefined : this.#operand.view.name;
   }
 
   /** Where the first element lies, for other libraries. Await `device.synchronize()` before they use it. */
@@ -84,106 +108,116 @@ export class DeviceArray implements Disposable {
     checkArgumentCount('download', arguments, 2);
     const opened = liveArray('download', this);
     checkOptions('download', options, ['policy', 'signal']);
-    const { policy, signal } = checkCopyOptions(options);
-    const { shape, dtype, bytes } = opened.view;
+    const checked = checkCopyOptions(options);
+    const { shape, dtype } = opened.view;
     const host = into === undefined ? createTarget(shape, dtype) : checkDestination('download', into, shape, dtype);
-    await withOwedTurn(transfer({ target: hostEnd(host.data), source: deviceEnd(opened), bytes }, policy, signal));
-    return host;
+    return download(opened, host, checked);
   }
 
-  /** A view with another shape. One length may be -1, which stands for what is left. */
+  /** The values in C order, converted as `astype` would, in the typed array of that dtype. */
+  values<D extends DType>(dtype: D): Promise<TypedArrayOf[D]>;
+  values(): Promise<TypedArray>;
+  async values(dtype: DType = this.dtype): Promise<TypedArray> {
+    checkArgumentCount('values', arguments, 1, 'It is the dtype to convert to.');
+    const opened = liveArray('values', this);
+    return (await download(opened, createTarget(opened.view.shape, checkDType(dtype)))).data;
+  }
+
+  /** The value of an array of one element: a BigInt for 64-bit integers, and `{ re, im }` for a complex one. */
+  async item(): Promise<Item> {
+    checkArgumentCount('item', arguments, 0, 'Slice the element out first.');
+    return downloadItem(liveArray('item', this));
+  }
+
+  /** The values as NumPy prints them. Of a large array, only the edges are downloaded. */
+  async preview(): Promise<string> {
+    return downloadPreview(liveArray('preview', this));
+  }
+
+  /** Another shape: a view where the strides allow it, and else a copy. One length may be -1, for what is left. */
   reshape(shape: Shape | number): DeviceArray {
     checkArgumentCount('reshape', arguments, 1, 'Give the lengths as one list; the order is always C.', C_ORDER);
-    const opened = liveArray('reshape', this);
-    return viewOf(opened, 0, resolveShape(shape, opened.view.shape));
+    return construct(computeView('reshape', operandOf('reshape', this), [shape] as const, reshape));
   }
 
-  /** A view of part of the first axis. The bounds work as those of `Array.prototype.slice`. */
-  slice(start = 0, end?: number): DeviceArray {
-    checkArgumentCount('slice', arguments, 2, 'It cuts the first axis, and has no step.', EVERY_ROW);
-    const opened = liveArray('slice', this);
-    const [length, ...rest] = opened.view.shape;
-    if (length === undefined) throw invalidArgument('A scalar has no axis to slice. Reshape it to [1] first.');
-    const bound = (what: string, value: number): number =>
-      clamp(checkInteger(what, value) < 0 ? value + length : value, 0, length);
-    const first = bound('start', start);
-    const count = Math.max(0, bound('end', end === undefined || end === Infinity ? length : end) - first);
-    return viewOf(opened, first * elementCount(rest), [count, ...rest]);
+  /** A view of part of one axis. The bounds work as Python's, and as those of `Array.prototype.slice`. */
+  slice(start?: number, end?: number, options?: SliceOptions): DeviceArray;
+  slice(start?: number, end?: number, given?: unknown): DeviceArray {
+    const hasOptions = typeof given === 'object' && given !== null && !(Symbol.iterator in given);
+    const advice = 'Options go in one object, as in a.slice(0, 8, { step: 2 }).';
+    checkArgumentCount('slice', arguments, hasOptions ? 3 : 2, advice, [1]);
+    const options: SliceOptions = hasOptions ? given : {};
+    checkOptions('slice', options, ['axis', 'step']);
+    const details = [start, end, options.axis, options.step] as const;
+    return construct(computeView('slice', operandOf('slice', this), details, slice));
+  }
+
+  /** A view of the same bytes as another dtype. With another item size, the last axis changes its length. */
+  view(dtype: DType): DeviceArray {
+    checkArgumentCount('view', arguments, 1, 'It is the dtype to read the bytes as.');
+    return construct(computeView('view', operandOf('view', this), [dtype] as const, reinterpret));
+  }
+
+  /** Writes `source` into this array or view, broadcast and converted as in NumPy. The two may overlap. */
+  set(source: DeviceArray | Scalar): void {
+    checkArgumentCount('set', arguments, 1, 'To write a part, call it on a slice.');
+    if (Tracing.current) throw invalidArgument('set cannot be fused. Return new values, as from where or concatenate.');
+    assign(liveArray('set', this), isScalar(source) ? source : liveArray('set', source));
   }
 
   /** Ends this handle. The memory goes back with the last view of it. Queued work still gets the values. */
   dispose(): void {
-    this.#opened.engine.views.end(this.#opened.view, 'freed by dispose()');
+    if (!isTraced(this.#operand)) dispose(this.#operand);
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
+  /** JavaScript has no operators for arrays, and `a * 2` would be NaN in silence. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this[inspect.custom]();
+    throw invalidArgument(
+      `${this[inspect.custom]()} is not a number. Use add, mul, less and the like on it, or await its item().`,
+    );
+  }
+
   [inspect.custom](): string {
-    const { view, device } = this.#opened;
+    const operand = this.#operand;
+    if (isTraced(operand)) return `DeviceArray: traced by fuse (${this.dtype}, ${formatShape(operand.term.shape)})`;
+    const { view, device } = operand;
     return `DeviceArray: ${describeArray(view)} on ${device.id}${view.fate ? `, ${view.fate}` : ''}`;
   }
 }
 
-/** Checks that `array` is a live `DeviceArray`. */
-export function liveArray(call: string, array: unknown): Opened {
+/** The handle that a user gets. */
+export function arrayOf(operand: Operand): DeviceArray {
+  return construct(operand);
+}
+
+/** What is behind a handle, live or not. */
+export function behind(array: DeviceArray): Operand {
+  return unwrap(array);
+}
+
+/** Checks that `array` is a live `DeviceArray`, or one of the function that is being traced. */
+export function operandOf(call: string, array: unknown): Operand {
   if (!(array instanceof DeviceArray)) {
     const advice = array instanceof Promise ? 'Await the upload first.' : 'Upload it first.';
     throw invalidArgument(`${call} takes a DeviceArray, not ${show(array)}. ${advice}`);
   }
-  const opened = unwrap(array);
-  const { view } = opened;
-  if (view.fate === undefined) return opened;
-  throw new PinlaneError('DISPOSED', `${call} cannot use ${describeArray(view)}: it was ${view.fate}.`);
+  const operand = unwrap(array);
+  return isTraced(operand) ? checkCurrent(call, operand) : checkLive(call, operand);
 }
 
-export function deviceEnd({ engine, view }: Opened): CopyEnd {
-  return { address: view.address, usage: view.storage.usage, port: engine.port };
+/** Checks that `array` is a live `DeviceArray` in memory. */
+export function liveArray(call: string, array: unknown): Opened {
+  const operand = operandOf(call, array);
+  if (!isTraced(operand)) return operand;
+  throw invalidArgument(`${call} cannot be fused: arrays have no values while fuse traces. Call it on the result.`);
 }
 
-export function byteLengthOf({ shape, dtype }: Pick<Layout, 'shape' | 'dtype'>): number {
-  return elementCount(shape) * itemSize(dtype);
-}
-
-export function arrayAt(device: Owner, engine: Engine, storage: Storage, address: number, layout: Layout): DeviceArray {
-  const { shape, dtype, name, madeBy } = layout;
-  const view = { storage, address, shape, dtype, bytes: byteLengthOf(layout), name, madeBy, fate: undefined };
-  return construct({ device, engine, view });
-}
-
-/** An array that owns `block`, or an empty one. */
-export function arrayIn(device: Owner, engine: Engine, block: Block | undefined, layout: Layout): DeviceArray {
-  const storage = { block, usage: block?.usage ?? new Usage(), bytes: byteLengthOf(layout), views: 0 };
-  return arrayAt(device, engine, storage, block?.address ?? 0, layout);
-}
-
-function viewOf({ device, engine, view }: Opened, firstElement: number, shape: Shape): DeviceArray {
-  const address = view.address + firstElement * itemSize(view.dtype);
-  return arrayAt(device, engine, view.storage, address, {
-    shape,
-    dtype: view.dtype,
-    name: view.name,
-    madeBy: view.madeBy,
-  });
-}
-
-function resolveShape(wanted: unknown, current: Shape): Shape {
-  const lengths: unknown = typeof wanted === 'number' ? [wanted] : wanted;
-  const free = Array.isArray(lengths) ? lengths.indexOf(-1) : -1;
-  const shape = checkShape(free < 0 ? lengths : (lengths as unknown[]).with(free, 1));
-  const count = elementCount(current);
-  if (free >= 0) shape[free] = Math.floor(count / elementCount(shape));
-  if (elementCount(shape) === count) return shape;
-  throw invalidArgument(
-    `An array of shape ${formatShape(current)} has ${count} elements, which do not fill ${show(wanted)}.`,
-  );
-}
-
-/** A new host array for a download. Page faults are most of the cost of filling one, so it asks for huge pages. */
-export function createTarget(shape: Shape, dtype: DType): HostArray {
-  checkHostRoom(checkHostBytes(shape, dtype));
-  const host = createHostArray(shape, dtype);
-  preferHugePages(hostEnd(host.data).address, host.data.byteLength);
-  return host;
+/** A user's `consume` option, as `compute` takes it. */
+export function consumeOption({ consume }: { readonly consume?: unknown }): { given: unknown } {
+  return { given: consume instanceof DeviceArray ? unwrap(consume) : consume };
 }

@@ -1,11 +1,12 @@
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
+import { randomBytes } from 'node:crypto';
 import type { DeviceInfo } from '../backend/backend.js';
 import { listDevices, openBackend } from '../backend/select.js';
 import { checkArgumentCount, checkOptions, show } from '../core/arguments.js';
 import { checkDType, itemSize, type DType, type TypedArray } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import type { HostArray } from '../core/host-array.js';
-import { checkShape, type Shape } from '../core/shape.js';
+import { byteLengthOf, checkShape, type Shape } from '../core/shape.js';
 import { parseSize, type Size } from '../core/size.js';
 import { traceClock, tracer } from '../core/trace.js';
 import type { MemoryReport } from '../memory/ledger.js';
@@ -13,13 +14,20 @@ import { Usage } from '../memory/usage.js';
 import { hostEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
 import { withOwedTurn } from './collector.js';
+import { compute } from './compute.js';
 import { checkCopyOptions, type CopyOptions } from './copy-options.js';
-import { arrayAt, arrayIn, byteLengthOf, deviceEnd, liveArray, type DeviceArray, type Layout } from './device-array.js';
+import { arrayOf, type DeviceArray } from './device-array.js';
 import { closeWhenDropped, sweepDevices } from './dropped-devices.js';
 import { accessTo, Engine } from './engine.js';
 import { allocatePinnedArray, checkHost, pinArray, type PinnedArray, type PinState } from './host-memory.js';
 import { createKernel, type Kernel } from './kernel.js';
-import { describeArray, type ArrayInfo, type Storage } from './views.js';
+import { deviceEnd, dispose, openAt, openNew, type Home, type Layout } from './opened.js';
+import { runInScope } from './scope.js';
+import { arange, full, linspace, random } from './terms/creation.js';
+import type { Scalar } from './terms/scalars.js';
+import type { Term } from './terms/term.js';
+import { Tracing } from './tracing.js';
+import type { ArrayInfo, Storage } from './views.js';
 
 declare module './owner.js' {
   interface Owners {
@@ -46,6 +54,24 @@ export interface UploadOptions extends ArrayOptions, CopyOptions {
   dtype?: DType;
 }
 
+export interface RangeOptions extends ArrayOptions {
+  /** By default `float64`, or `int64` for an `arange` of whole numbers. */
+  dtype?: DType;
+}
+
+export interface LinspaceOptions extends RangeOptions {
+  /** Whether `stop` is the last value, as it is by default. */
+  endpoint?: boolean;
+}
+
+export interface RandomOptions extends ArrayOptions {
+  /** From 0 up to 1, by default; or normal with mean 0 and variance 1. Complex values have two such parts. */
+  kind?: 'uniform' | 'normal';
+  /** The same seed gives the same values. By default each call has a new one. */
+  seed?: number | bigint;
+  dtype?: 'float32' | 'float64' | 'complex64' | 'complex128';
+}
+
 export interface AllocHostOptions {
   /** Memory for uploads only: the CPU reads it very slowly. */
   writeCombined?: boolean;
@@ -59,6 +85,15 @@ function checkName(name: unknown): string | undefined {
 function checkLayout(call: string, shape: unknown, dtype: unknown, options: ArrayOptions | undefined): Layout {
   if (options !== undefined) checkOptions(call, options, ['name']);
   return { shape: checkShape(shape), dtype: checkDType(dtype), name: checkName(options?.name) };
+}
+
+/** Tells up to `most` numbers from the options that may follow any of them. */
+function splitOptions(call: string, given: IArguments, most: number): [numbers: unknown[], options: LinspaceOptions] {
+  const all: unknown[] = Array.from(given);
+  const at = all.slice(0, most).findIndex((each) => typeof each === 'object' && each !== null);
+  const count = at < 0 ? most : at;
+  checkArgumentCount(call, given, count + 1);
+  return [all.slice(0, count), all[count] ?? {}];
 }
 
 /** Refuses a range that runs past the end of its memory. A block of ours has more memory than its array. */
@@ -95,36 +130,89 @@ export class Device implements AsyncDisposable {
     closeWhenDropped(this, engine);
   }
 
-  #create(call: string, layout: Layout): DeviceArray {
-    const engine = engineOf(call, this);
-    const bytes = byteLengthOf(layout);
-    const startedAt = traceClock();
-    const block = bytes > 0 ? engine.allocate(call, bytes) : undefined;
-    if (tracer && block)
-      engine.trace({ kind: 'allocate', call, startedAt, bytes, array: describeArray(layout), blocks: [block.usage] });
-    return arrayIn(this, engine, block, layout);
+  #home(call: string): Home {
+    return { device: this, engine: engineOf(call, this) };
+  }
+
+  #generate<Details extends readonly unknown[]>(
+    call: string,
+    generator: (call: string, details: Details) => Term,
+    details: Details,
+    { name }: ArrayOptions,
+  ): DeviceArray {
+    const origin = { home: this.#home(call), name: checkName(name) };
+    return arrayOf(compute({ call, operands: [], details, build: (_, kept) => generator(call, kept), origin }));
   }
 
   /** An array whose values are whatever its memory held. */
   empty(shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
     checkArgumentCount('empty', arguments, 3);
-    return this.#create('empty', checkLayout('empty', shape, dtype, options));
+    const layout = checkLayout('empty', shape, dtype, options);
+    if (Tracing.current) return this.full(shape, 0, dtype);
+    return arrayOf(openNew('empty', this.#home('empty'), layout));
   }
 
   zeros(shape: Shape | number, dtype: DType = 'float32', options?: ArrayOptions): DeviceArray {
     checkArgumentCount('zeros', arguments, 3);
-    const array = this.#create('zeros', checkLayout('zeros', shape, dtype, options));
-    const { engine, view } = liveArray('zeros', array);
+    const layout = checkLayout('zeros', shape, dtype, options);
+    if (Tracing.current) return this.full(shape, 0, dtype);
+    const array = openNew('zeros', this.#home('zeros'), layout);
+    const { engine, view } = array;
     try {
-      if (view.bytes === 0) return array;
+      if (view.bytes === 0) return arrayOf(array);
       const startedAt = traceClock();
       engine.submit([accessTo(view, true)], () => engine.backend.zero(view.address, view.bytes));
       if (tracer) engine.traceSubmitted({ call: 'zeros', startedAt, bytes: view.bytes, blocks: [view.storage.usage] });
-      return array;
+      return arrayOf(array);
     } catch (error) {
-      array.dispose();
+      dispose(array);
       throw error;
     }
+  }
+
+  ones(shape: Shape | number, dtype: DType = 'float32', options: ArrayOptions = {}): DeviceArray {
+    checkArgumentCount('ones', arguments, 3);
+    checkOptions('ones', options, ['name']);
+    return this.#generate('ones', full, [shape, 1, dtype] as const, options);
+  }
+
+  /** By default a number gives `float32`, `{ re, im }` `complex64`, a BigInt `int64` and a boolean `bool`. */
+  full(shape: Shape | number, value: Scalar, dtype?: DType, options: ArrayOptions = {}): DeviceArray {
+    checkArgumentCount('full', arguments, 4);
+    checkOptions('full', options, ['name']);
+    return this.#generate('full', full, [shape, value, dtype] as const, options);
+  }
+
+  /** The values from `start`, by default 0, that come before `stop`, `step` apart. */
+  arange(stop: number, options?: RangeOptions): DeviceArray;
+  arange(start: number, stop: number, options?: RangeOptions): DeviceArray;
+  arange(start: number, stop: number | undefined, step: number | undefined, options?: RangeOptions): DeviceArray;
+  arange(): DeviceArray {
+    const [[first, second, step = 1], options] = splitOptions('arange', arguments, 3);
+    checkOptions('arange', options, ['dtype', 'name']);
+    const [start, stop] = second === undefined ? [0, first] : [first, second];
+    return this.#generate('arange', arange, [start, stop, step, options.dtype] as const, options);
+  }
+
+  /** `count` evenly spaced values, by default 50. */
+  linspace(start: number, stop: number, options?: LinspaceOptions): DeviceArray;
+  linspace(start: number, stop: number, count: number | undefined, options?: LinspaceOptions): DeviceArray;
+  linspace(): DeviceArray {
+    const [[start, stop, count = 50], options] = splitOptions('linspace', arguments, 3);
+    checkOptions('linspace', options, ['endpoint', 'dtype', 'name']);
+    const { endpoint = true, dtype = 'float64' } = options;
+    return this.#generate('linspace', linspace, [start, stop, count, endpoint, dtype] as const, options);
+  }
+
+  /** Random values, `float32` by default. They are not fit for secrets. */
+  random(shape: Shape | number, options: RandomOptions = {}): DeviceArray {
+    checkArgumentCount('random', arguments, 2);
+    checkOptions('random', options, ['kind', 'seed', 'dtype', 'name']);
+    if (Tracing.current && options.seed === undefined) {
+      throw invalidArgument('random needs a seed inside fuse, which traces once. Or pass the values as an argument.');
+    }
+    const { kind = 'uniform', seed = randomBytes(8).readBigUInt64LE(), dtype = 'float32' } = options;
+    return this.#generate('random', random, [shape, kind, seed, dtype] as const, options);
   }
 
   /** Copies host values into a new array. The source may be changed once the promise settles. */
@@ -133,13 +221,13 @@ export class Device implements AsyncDisposable {
     checkOptions('upload', options, ['shape', 'dtype', 'name', 'policy', 'signal']);
     const { policy, signal } = checkCopyOptions(options);
     const { data, shape, dtype } = checkHost('upload', source, options);
-    const array = this.#create('upload', { shape, dtype, name: checkName(options.name) });
+    const array = openNew('upload', this.#home('upload'), { shape, dtype, name: checkName(options.name) });
     try {
-      const target = deviceEnd(liveArray('upload', array));
+      const target = deviceEnd('upload', array);
       await withOwedTurn(transfer({ target, source: hostEnd(data), bytes: data.byteLength }, policy, signal));
-      return array;
+      return arrayOf(array);
     } catch (error) {
-      array.dispose();
+      dispose(array);
       throw error;
     }
   }
@@ -159,7 +247,7 @@ export class Device implements AsyncDisposable {
     const ours = engine.views.storageAt(start);
     if (bytes > 0) checkExtent(engine, start, bytes, ours);
     const usage = ours?.usage ?? this.#foreignUsage;
-    return arrayAt(this, engine, { block: undefined, usage, bytes, views: 0 }, start, layout);
+    return arrayOf(openAt(this.#home('wrap'), { block: undefined, usage, bytes, views: 0 }, start, layout));
   }
 
   /** Compiles CUDA C, or loads PTX, and returns its kernel `name`. Needs a GPU. */
@@ -207,6 +295,12 @@ export class Device implements AsyncDisposable {
     const state = pinArray(engine, data);
     if (tracer) engine.trace({ kind: 'upkeep', call: 'pin', startedAt, bytes: data.byteLength, reason: state.reason });
     return state;
+  }
+
+  /** Runs `work`, which may be async, and frees all arrays that it made on this device, but for those in its result. */
+  scope<Result>(work: () => Result): Result {
+    checkArgumentCount('scope', arguments, 1, 'It is a function that takes none.');
+    return runInScope(engineOf('scope', this), work);
   }
 
   /** The ledger: who holds every byte of the card. */

@@ -1,7 +1,9 @@
 import type { Address } from '../backend/address.js';
 import type { Backend } from '../backend/backend.js';
 import { allEnded, ENDED, succeeded, type Fence } from '../backend/fence.js';
+import { itemSize } from '../core/dtype.js';
 import { PinlaneError } from '../core/errors.js';
+import { extentOf } from '../core/strides.js';
 import {
   LIBRARY_FOLDER,
   traceClock,
@@ -20,6 +22,7 @@ import type { Usage } from '../memory/usage.js';
 import { Workspace } from '../memory/workspace.js';
 import { hostUsage } from '../transfer/host-usage.js';
 import { Port } from '../transfer/port.js';
+import { KernelCache } from './kernel-cache.js';
 import { outOfMemory, type Shortage } from './shortage.js';
 import { atThreadEnd } from './thread-end.js';
 import { Views, type Operands, type View } from './views.js';
@@ -32,8 +35,12 @@ export interface Access {
   readonly writes: boolean;
 }
 
-export function accessTo({ storage, address, bytes }: View, writes: boolean): Access {
-  return { usage: storage.usage, address, bytes, writes };
+/** A strided view counts with its gaps. */
+export function accessTo(view: View, writes: boolean): Access {
+  const { storage, address, bytes, dtype } = view;
+  if (view.contiguous) return { usage: storage.usage, address, bytes, writes };
+  const { first, count } = extentOf(view);
+  return { usage: storage.usage, address: address + first * itemSize(dtype), bytes: count * itemSize(dtype), writes };
 }
 
 export function writeTo({ usage, address, size }: Block): Access {
@@ -51,6 +58,7 @@ export class Engine {
   readonly workspace: Workspace;
   readonly views: Views;
   readonly port: Port;
+  readonly kernels = new KernelCache();
   /** The topics that this device has warned about. */
   readonly warned = new Set<string>();
   /** Run when the device closes, before its queued work is awaited. */
@@ -196,6 +204,7 @@ export class Engine {
     this.cancelThreadEnd();
     const startedAt = traceClock();
     this.pool.budget.dropCaches(true);
+    this.kernels.trim(0);
     this.port.trim();
     this.port.pinned.close();
     this.backend.close();

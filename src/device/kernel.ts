@@ -5,6 +5,7 @@ import { bytesOf } from '../core/host-array.js';
 import { traceClock, tracer } from '../core/trace.js';
 import { DeviceArray, liveArray } from './device-array.js';
 import { accessTo, type Access, type Engine } from './engine.js';
+import { checkContiguous } from './opened.js';
 import type { Owner } from './owner.js';
 
 export interface LaunchOptions {
@@ -72,7 +73,7 @@ export function createKernel(device: Owner, engine: Engine, compiled: CompiledKe
         const { view, device: owner } = liveArray(name, value);
         if (owner !== device)
           throw invalidArgument(`Argument ${index + 1} of ${name} is on another device. Copy it here first.`);
-        accesses.push(accessTo(view, true));
+        accesses.push(accessTo(checkContiguous(name, view), true));
         value = BigInt(view.address);
       }
       const bytes = encode(parameter, value);

@@ -1,16 +1,15 @@
 // Runs anything that makes one array from others: decides whether memory is reused, reserves all of it, then queues.
 import type { Address } from '../backend/address.js';
 import type { Fence } from '../backend/fence.js';
-import { checkBoolean } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, PinlaneError } from '../core/errors.js';
-import { sameShape, type Shape } from '../core/shape.js';
+import { byteLengthOf, type Shape } from '../core/shape.js';
 import { KiB, MiB } from '../core/size.js';
 import { traceClock, tracer } from '../core/trace.js';
 import { warnOnce } from '../core/warning.js';
 import type { Block } from '../memory/block.js';
-import { arrayIn, byteLengthOf, type DeviceArray, type Opened } from './device-array.js';
 import { accessTo, writeTo, type Engine } from './engine.js';
+import { openIn, type Opened } from './opened.js';
 import type { Shortage } from './shortage.js';
 import { describeArray, nameInMessage, type View } from './views.js';
 
@@ -41,9 +40,17 @@ export interface Operation {
   readonly input: Opened;
   /** Further arrays that it reads. */
   readonly others?: readonly View[];
-  /** Whether the input and the other array may change places. */
-  readonly commutes?: boolean;
-  readonly consume: unknown;
+  /** Those of `others` that the user could have had it consume. */
+  readonly alternatives?: readonly View[];
+  /** Further results, which the caller has made. */
+  readonly alsoWrites?: readonly View[];
+  readonly consume: boolean;
+  /** An input whose memory is not reused stays alive, because the call can still fail after this. */
+  readonly spares?: boolean;
+  /** The user has no say in whether the input is consumed, so nothing is advised or warned of. */
+  readonly quiet?: boolean;
+  /** Of the result. */
+  readonly name: string | undefined;
   readonly shape: Shape;
   readonly dtype: DType;
   /** Why this operation cannot work in its input's memory, if it cannot. */
@@ -85,17 +92,16 @@ function reusableBlock(operation: Operation): Block | string | undefined {
 
 /** What to say of `consume` when memory runs out. It is advised only where it would help. */
 function reuseAdvice(operation: Operation, reused: Block | undefined): string | undefined {
-  const { input, consume, others = [], commutes } = operation;
+  const { input, consume, alternatives = [], quiet } = operation;
   const { view, engine } = input;
   const bytes = byteLengthOf(operation);
-  if (reused || view.bytes === 0) return undefined;
+  if (reused || quiet || view.bytes === 0) return undefined;
   const fits = (each: View): boolean => !sharingObstacle(each) && engine.pool.canGrow(each.storage.block!, bytes);
   if (!operation.obstacle && fits(view)) {
     return consume ? undefined : `Pass { consume: true } to reuse the memory of ${nameOfOperand(view, 'the input')}.`;
   }
-  const second = others.find((each) => commutes && sameShape(each.shape, operation.shape) && fits(each));
-  if (second)
-    return `Put ${nameOfOperand(second, 'the other array')} first, and pass { consume: true } to reuse its memory.`;
+  const other = alternatives.find(fits);
+  if (other) return `Pass ${nameOfOperand(other, 'the other array')} itself as the option consume to reuse its memory.`;
   const obstacle = sharingObstacle(view) ?? operation.obstacle;
   return obstacle && `The memory of ${nameOfOperand(view, 'the input')} cannot be reused: ${obstacle}.`;
 }
@@ -186,12 +192,13 @@ function reserve(operation: Operation, reused: Block | undefined): Reservation {
   return engine.reserve(attempt, shortage, () => [view, ...others]);
 }
 
-function launch({ call, input, others = [] }: Operation, reservation: Reservation): Block {
+function launch({ call, input, others = [], alsoWrites = [] }: Operation, reservation: Reservation): Block {
   const { engine, view } = input;
   const { passes, scratch } = reservation;
   const block = reservation.block!;
   const accesses = [accessTo(view, false)];
   for (const other of others) accesses.push(accessTo(other, false));
+  for (const other of alsoWrites) accesses.push(accessTo(other, true));
   accesses.push(writeTo(block));
   if (scratch) accesses.push(writeTo(scratch));
   try {
@@ -221,49 +228,53 @@ function trace(
   reservedAt: number,
 ): void {
   const endedAt = traceClock();
-  const { call, input, others = [], consume, shape, dtype } = operation;
+  const { call, input, others = [], consume, quiet, name, shape, dtype } = operation;
   const { engine, view } = input;
   const bytes = byteLengthOf(operation);
   const reason = typeof reuse === 'string' ? `out of place: ${reuse}` : reuse ? 'in place' : 'out of place';
   const blocks = [...[view, ...others].map(({ storage }) => storage.usage), block.usage];
-  const array = describeArray({ name: view.name, shape, dtype });
-  const consumable = !consume && typeof reusableBlock(operation) === 'object';
+  const array = describeArray({ name, shape, dtype });
+  const consumable = !consume && !quiet && typeof reusableBlock(operation) === 'object';
   engine.trace({ kind: 'allocate', call, startedAt, endedAt: reservedAt, bytes, array, blocks: [block.usage], reason });
   engine.traceSubmitted({ call, startedAt: reservedAt, endedAt, bytes, blocks, reason, consumable });
 }
 
-function produce(operation: Operation, consume: boolean): DeviceArray {
+/** The fate of an array that a call took over. */
+export function consumedBy(call: string): string {
+  return `consumed by ${call}; use that call's result instead`;
+}
+
+export function warnNotReused(call: string, { engine, view }: Opened, obstacle: string): void {
+  const message = `${call} could not reuse the memory of ${describeArray(view)}, and took more: ${obstacle}.`;
+  warnOnce(obstacle, message, engine.warned);
+}
+
+function produce(operation: Operation): Opened {
   const startedAt = traceClock();
-  const { call, shape, dtype } = operation;
-  const { device, engine, view } = operation.input;
-  const layout = { shape, dtype, name: view.name, madeBy: call };
-  const bytes = byteLengthOf(layout);
+  const { call, input, consume, name, shape, dtype } = operation;
+  const { engine, view } = input;
+  const bytes = byteLengthOf(operation);
   const reuse = consume && bytes > 0 ? reusableBlock(operation) : undefined;
   const reused = typeof reuse === 'string' ? undefined : reuse;
   const reservation = bytes > 0 ? reserve(operation, reused) : undefined;
   const reservedAt = traceClock();
   const block = reservation && launch(operation, reservation);
   if (tracer && block) trace(operation, block, reuse, startedAt, reservedAt);
-  if (typeof reuse === 'string') {
-    warnOnce(
-      reuse,
-      `${call} could not reuse the memory of ${describeArray(view)}, and took more: ${reuse}.`,
-      engine.warned,
-    );
-  }
+  if (typeof reuse === 'string' && !operation.quiet) warnNotReused(call, input, reuse);
   if (block) engine.pool.shrink(block, bytes);
-  if (consume) engine.views.end(view, `consumed by ${call}; use that call's result instead`, reused !== undefined);
-  return arrayIn(device, engine, block, layout);
+  if (consume && (reused || !operation.spares)) engine.views.end(view, consumedBy(call), reused !== undefined);
+  return openIn(input, block, { shape, dtype, name, madeBy: call });
 }
 
-export function runOperation(operation: Operation): DeviceArray {
-  const { call, consume: given = false, input } = operation;
-  const consume = checkBoolean('consume', given);
+export function runOperation(operation: Operation): Opened {
+  const { call, consume, input } = operation;
   try {
-    return produce(operation, consume);
+    return produce(operation);
   } catch (error) {
     const ruined = consume && hasCode(error, 'DRIVER', 'DEVICE_LOST');
     if (ruined) input.engine.views.end(input.view, `consumed by ${call}, which failed`);
     throw error;
+  } finally {
+    input.engine.kernels.trim();
   }
 }

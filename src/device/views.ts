@@ -7,6 +7,7 @@ import type { Block } from '../memory/block.js';
 import type { Pool } from '../memory/pool.js';
 import type { Usage } from '../memory/usage.js';
 import { collectGarbage, oweTurn, thresholdAbove } from './collector.js';
+import { Scopes, type Scope } from './scopes.js';
 
 export interface Storage {
   /** Undefined for an empty array and for wrapped memory. */
@@ -21,13 +22,20 @@ export interface View {
   readonly storage: Storage;
   readonly address: Address;
   readonly shape: Shape;
+  /** In elements. */
+  readonly strides: readonly number[];
   readonly dtype: DType;
+  /** Of its elements. They are one run from `address` only if it is `contiguous`. */
   readonly bytes: number;
+  readonly contiguous: boolean;
   readonly name: string | undefined;
   /** The call whose result this is, or is a view of. */
   readonly madeBy?: string | undefined;
   /** How it ended, such as `disposed`; undefined while it lives. */
   fate: string | undefined;
+  scope: Scope<this> | undefined;
+  /** Its layout as text, once a call has asked for that. */
+  key: string | undefined;
 }
 
 /** The arrays that a call works on. They are seldom asked for, so the list is made only then. */
@@ -61,6 +69,7 @@ const droppedArrays = new FinalizationRegistry<[Views, View]>(([views, view]) =>
 
 /** A device's live views. It frees those whose arrays were dropped without `dispose`. */
 export class Views {
+  readonly scopes = new Scopes<View>();
   /** An array is held strongly for the rest of its turn, as a `WeakRef` would hold it too, at far greater cost. */
   private readonly owners = new Map<View, object>();
   private young: View[] = [];
@@ -77,6 +86,7 @@ export class Views {
   add(view: View, owner: object): void {
     view.storage.views++;
     this.owners.set(view, owner);
+    this.scopes.add(view);
     if (this.young.push(view) > 1) return;
     oweTurn();
     queueMicrotask(() => this.weaken());
@@ -97,6 +107,7 @@ export class Views {
     if (view.fate !== undefined) return;
     view.fate = fate;
     this.owners.delete(view);
+    view.scope?.members.delete(view);
     if (this.young.length > 1 && this.young.at(-1) === view) this.young.pop();
     const { storage } = view;
     if (--storage.views > 0 || !storage.block || keepBlock) return;

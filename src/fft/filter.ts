@@ -3,15 +3,16 @@ import type { FilterResponse } from '../backend/fft.js';
 import { checkArgumentCount, checkOptions } from '../core/arguments.js';
 import { isComplex, itemSize } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
-import { checkAxis, formatShape } from '../core/shape.js';
-import { collapse } from '../device/broadcast.js';
-import { liveArray, type DeviceArray } from '../device/device-array.js';
-import { elementwisePass, type ElementwisePlan } from '../device/elementwise-pass.js';
-import type { Engine } from '../device/engine.js';
-import type { ConsumeOptions, Pass } from '../device/operation.js';
+import { checkAxis, formatShape, type ArrayType } from '../core/shape.js';
+import { inCOrder } from '../core/strides.js';
+import { operandOf, type DeviceArray } from '../device/device-array.js';
+import type { ConsumeOptions } from '../device/operation.js';
+import { cast, operate } from '../device/terms/operate.js';
+import { argumentTerm } from '../device/terms/term.js';
+import { mapPass, OTHER, SOURCE, type MapPlan } from './map-pass.js';
 import { onePassFilter, passesOf } from './passes.js';
-import { runPrepared, type Prepared } from './prepared.js';
-import { binCount, planSteps, type ArrayType, type Step } from './steps.js';
+import { runTransform, type Transformer } from './prepared.js';
+import { binCount, planSteps, type Step } from './steps.js';
 
 export interface FilterOptions extends ConsumeOptions {
   /** The last by default. */
@@ -19,28 +20,20 @@ export interface FilterOptions extends ConsumeOptions {
 }
 
 /** Multiplies the result of `forward` by one gain for each bin. */
-function productPlan({ outer, inner, target: { length, dtype } }: Step, response: FilterResponse): ElementwisePlan {
-  const { shape, strides } = collapse(
-    [outer, length, inner],
-    [
-      [length * inner, inner, 1],
-      [0, 1, 0],
-    ],
-  );
-  return {
-    operation: 'mul',
-    compute: dtype,
-    shape,
-    dtype,
-    operands: (address) => [
-      { address, dtype, strides: strides[0]! },
-      { address: response.address, dtype: response.dtype, strides: strides[1]! },
-    ],
-    unit: { results: 1, inputBytes: itemSize(dtype) },
-  };
+function productPlan({ outer, inner, target: { length, dtype } }: Step, response: FilterResponse): MapPlan {
+  const { shape, strides } = inCOrder([outer, length, inner]);
+  const spectrum = argumentTerm(SOURCE, { shape, dtype }, strides);
+  const gains = argumentTerm(OTHER, { shape, dtype: response.dtype }, [0, 1, 0]);
+  const term = operate('mul', [spectrum, cast(gains, dtype)]);
+  return { term, unit: { results: 1, sourceBytes: itemSize(dtype) }, other: response.address };
 }
 
-function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterResponse, axis: number): Prepared {
+function roundTrip(
+  signal: ArrayType,
+  gains: ArrayType,
+  along: unknown,
+): { forward: Step; backward: Step; result: ArrayType } {
+  const axis = checkAxis(along, signal.shape);
   const n = signal.shape[axis]!;
   const real = !isComplex(signal.dtype) && gains.shape[0] === binCount(n);
   const request = { call: 'filter', real, axes: [axis], norm: undefined };
@@ -52,15 +45,22 @@ function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterRes
     );
   }
   const back = planSteps({ ...request, inverse: true, lengths: [n] }, there.result);
-  const [forward, backward] = [there.steps[0]!, back.steps[0]!];
-  function passes(inPlace: boolean, limit: number): Pass[] {
-    const single = onePassFilter(engine, forward, gains, limit);
-    if (single) return [single];
-    const product = elementwisePass(engine.backend, productPlan(forward, gains), true, limit);
-    return [...passesOf(engine, forward, inPlace, limit), product, ...passesOf(engine, backward, true, limit)];
-  }
-  return { ...back.result, passes };
+  return { forward: there.steps[0]!, backward: back.steps[0]!, result: back.result };
 }
+
+const FILTER: Transformer<readonly [axis: unknown]> = {
+  result: (_, [signal, gains], [axis]) => roundTrip(signal!, gains!, axis).result,
+  passes(_, operands, [axis]) {
+    const [{ engine, view }, gains] = [operands[0]!, operands[1]!.view];
+    const { forward, backward } = roundTrip(view, gains, axis);
+    return (inPlace, limit) => {
+      const single = onePassFilter(engine, forward, gains, limit);
+      if (single) return [single];
+      const product = mapPass(engine, productPlan(forward, gains), true, limit);
+      return [...passesOf(engine, forward, inPlace, limit), product, ...passesOf(engine, backward, true, limit)];
+    };
+  },
+};
 
 /**
  * Transforms along an axis of length n, multiplies each bin by its gain in `response`, and transforms back. Real values
@@ -69,16 +69,7 @@ function prepare(engine: Engine, signal: ArrayType, gains: ArrayType & FilterRes
  */
 export function filter(a: DeviceArray, response: DeviceArray, options: FilterOptions = {}): DeviceArray {
   checkArgumentCount('filter', arguments, 3);
-  const call = 'filter';
-  const input = liveArray(call, a);
-  const { view: gains, device } = liveArray(call, response);
-  checkOptions(call, options, ['axis', 'consume']);
-  if (device !== input.device)
-    throw invalidArgument('filter needs both arrays on one open device. Copy one over first.');
-  const { engine, view } = input;
-  const axis = checkAxis(options.axis ?? -1, view.shape);
-  const key = `filter ${view.dtype} ${view.shape.join()} ${axis} ${gains.dtype} ${gains.shape.join()} ${gains.address}`;
-  const obstacle = gains.storage === view.storage ? 'it is the response as well' : undefined;
-  const operation = { call, input, others: [gains], consume: options.consume, obstacle };
-  return runPrepared(operation, key, () => prepare(engine, view, gains, axis));
+  const operands = [operandOf('filter', a), operandOf('filter', response)];
+  checkOptions('filter', options, ['axis', 'consume']);
+  return runTransform('filter', FILTER, operands, [options.axis ?? -1], options.consume);
 }

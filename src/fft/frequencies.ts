@@ -1,15 +1,13 @@
 // Which frequency each bin stands for, and spectra put in the order of their frequencies.
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
+import { rolled } from '../array/runs.js';
 import { checkArgumentCount, checkInteger, checkOptions, show } from '../core/arguments.js';
-import { itemSize } from '../core/dtype.js';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
-import { contiguousStrides } from '../core/shape.js';
-import { collapse } from '../device/broadcast.js';
-import { liveArray, type DeviceArray } from '../device/device-array.js';
-import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
+import { compute, type Build } from '../device/compute.js';
+import { arrayOf, consumeOption, operandOf, type DeviceArray } from '../device/device-array.js';
 import { checkHostRoom } from '../device/host-memory.js';
-import { runOperation, type ConsumeOptions, type Pass } from '../device/operation.js';
-import { binCount, checkAxes } from './steps.js';
+import type { ConsumeOptions } from '../device/operation.js';
+import { binCount, transformedAxes } from './steps.js';
 
 export interface ShiftOptions extends ConsumeOptions {
   /** All by default. */
@@ -49,44 +47,25 @@ export function rfftfreq(n: number, spacing = 1): Float64Array {
   return tabulate(binCount(n), (bin) => bin * width);
 }
 
-function rotate(
-  call: string,
-  array: DeviceArray,
-  options: ShiftOptions,
-  half: (length: number) => number,
-): DeviceArray {
-  const input = liveArray(call, array);
+function rotate(call: string, array: DeviceArray, options: ShiftOptions, direction: 1 | -1): DeviceArray {
+  const operands = [operandOf(call, array)];
   checkOptions(call, options, ['axes', 'consume']);
-  const { shape, dtype, bytes } = input.view;
-  const axes = checkAxes(options.axes, shape);
-  const shifts = shape.map((length, axis) => (axes.includes(axis) ? half(length / 2) % length : 0));
-  function passes(inPlace: boolean, limit: number): Pass[] {
-    const walk = collapse(shape, [contiguousStrides(shape)], shifts);
-    const plan = unaryPlan('copy', bytes / itemSize(dtype), dtype, dtype);
-    const operands = (address: number): ReturnType<typeof plan.operands> => [
-      { address, dtype, strides: walk.strides[0]! },
-    ];
-    return [
-      elementwisePass(
-        input.engine.backend,
-        { ...plan, shape: walk.shape, shifts: walk.shifts, operands },
-        inPlace,
-        limit,
-      ),
-    ];
-  }
-  const obstacle = 'a shift moves every value at once';
-  return runOperation({ call, input, consume: options.consume, shape, dtype, obstacle, passes });
+  const build: Build<unknown[]> = ([term], [given]) => {
+    const axes = transformedAxes(given, term!.shape);
+    const shifts = term!.shape.map((length, axis) => (axes.includes(axis) ? direction * Math.floor(length / 2) : 0));
+    return rolled(term!, shifts);
+  };
+  return arrayOf(compute({ call, operands, details: [options.axes], build, consume: consumeOption(options) }));
 }
 
 /** Moves the zero frequency to the middle. */
 export function fftshift(a: DeviceArray, options: ShiftOptions = {}): DeviceArray {
   checkArgumentCount('fftshift', arguments, 2);
-  return rotate('fftshift', a, options, Math.ceil);
+  return rotate('fftshift', a, options, 1);
 }
 
 /** The inverse of `fftshift`. */
 export function ifftshift(a: DeviceArray, options: ShiftOptions = {}): DeviceArray {
   checkArgumentCount('ifftshift', arguments, 2);
-  return rotate('ifftshift', a, options, Math.floor);
+  return rotate('ifftshift', a, options, -1);
 }

@@ -3,10 +3,10 @@ import type { Address } from '../backend/address.js';
 import { complexDType, type FftJob, type FftRecipe, type FilterResponse } from '../backend/fft.js';
 import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
-import { elementwisePass, unaryPlan, type ElementwisePlan } from '../device/elementwise-pass.js';
 import type { Engine } from '../device/engine.js';
 import { goesInWaves, rewriteInPlace, scratchUnitsFor } from '../device/in-place.js';
 import type { Pass } from '../device/operation.js';
+import { conversion, mapPass, type MapPlan } from './map-pass.js';
 import { PlanCache } from './plan-cache.js';
 import { joinParts, resizeSlabs, splitParts } from './relayout.js';
 import { binCount, type Step } from './steps.js';
@@ -110,9 +110,9 @@ function lineByLine(engine: Engine, step: Step, scratchLimit: number): Pass[] {
       passes.push(resizeSlabs(backend, outer, slabBytes(step, current), slabBytes(step, resized), scratchLimit));
     current = resized;
   }
-  const apply = (plan: ElementwisePlan): void => void passes.push(elementwisePass(backend, plan, true, scratchLimit));
+  const apply = (plan: MapPlan): void => void passes.push(mapPass(engine, plan, true, scratchLimit));
   function convert(dtype: DType): void {
-    if (dtype !== current.dtype) apply(unaryPlan('copy', outer * current.length * inner, current.dtype, dtype));
+    if (dtype !== current.dtype) apply(conversion(outer * current.length * inner, current.dtype, dtype));
     current = { length: current.length, dtype };
   }
 
@@ -148,9 +148,9 @@ function lineByLine(engine: Engine, step: Step, scratchLimit: number): Pass[] {
 export function passesOf(engine: Engine, step: Step, inPlace: boolean, scratchLimit: number): Pass[] {
   const { outer, inner, source, target } = step;
   if (!isComplex(source.dtype) && recipeFor(engine, step, outer, scratchLimit).wantsComplexSource) {
-    const widening = unaryPlan('copy', outer * source.length * inner, source.dtype, target.dtype);
+    const widening = conversion(outer * source.length * inner, source.dtype, target.dtype);
     const rest = passesOf(engine, { ...step, source: { ...source, dtype: target.dtype } }, true, scratchLimit);
-    return [elementwisePass(engine.backend, widening, inPlace, scratchLimit), ...rest];
+    return [mapPass(engine, widening, inPlace, scratchLimit), ...rest];
   }
   const sameBytes = slabBytes(step, source) === slabBytes(step, target);
   const linesStayPut = (sameBytes && (inner === 1 || source.length === target.length)) || outer * inner === 1;

@@ -1,55 +1,107 @@
 // Working out how to run a call takes longer than many transforms do, and the GPU idles meanwhile. So it is done once.
 import { PlanRefused } from '../backend/fft.js';
-import type { DeviceArray } from '../device/device-array.js';
+import { argumentKey, Recent } from '../core/recent.js';
+import type { ArrayType } from '../core/shape.js';
+import { compute, layoutKey } from '../device/compute.js';
+import { arrayOf, consumeOption, type DeviceArray } from '../device/device-array.js';
 import type { Engine } from '../device/engine.js';
-import { runOperation, type Operation, type Pass } from '../device/operation.js';
+import type { Opened } from '../device/opened.js';
+import { runOperation, type Pass } from '../device/operation.js';
+import { contiguousInMemory, whole, type Term } from '../device/terms/term.js';
+import { isTraced, Tracing, type Operand } from '../device/tracing.js';
 
-export interface Prepared extends Pick<Operation, 'shape' | 'dtype'> {
-  readonly passes: (inPlace: boolean, scratchLimit: number) => Pass[];
+export type Passes = (inPlace: boolean, scratchLimit: number) => Pass[];
+
+/** A kind of transform. `Details` are its arguments other than arrays, not checked yet. */
+export interface Transformer<Details extends readonly unknown[]> {
+  /** Checks the details. */
+  result(call: string, operands: readonly ArrayType[], details: Details): ArrayType;
+  /** The passes may depend on where the operands after the first lie. */
+  passes(call: string, operands: readonly Opened[], details: Details): Passes;
+}
+
+interface Prepared extends ArrayType {
+  readonly passes: Passes;
 }
 
 const REMEMBERED_CALLS = 128;
 
-const remembered = new WeakMap<Engine, Map<string, Prepared>>();
+const remembered = new WeakMap<Engine, Recent<Prepared>>();
 
-function rememberingPasses({ shape, dtype, passes }: Prepared): Prepared {
+function remembering(passes: Passes): Passes {
   const known = new Map<number, Pass[]>();
-  return {
-    shape,
-    dtype,
-    passes(inPlace, scratchLimit) {
-      const key = inPlace ? -scratchLimit : scratchLimit;
-      let found = known.get(key);
-      if (!found) known.set(key, (found = passes(inPlace, scratchLimit)));
-      return found;
-    },
+  return (inPlace, scratchLimit) => {
+    const key = inPlace ? -scratchLimit : scratchLimit;
+    let found = known.get(key);
+    if (!found) known.set(key, (found = passes(inPlace, scratchLimit)));
+    return found;
   };
 }
 
-function prepareOnce(engine: Engine, key: string, prepare: () => Prepared): Prepared {
-  let calls = remembered.get(engine);
-  if (!calls) remembered.set(engine, (calls = new Map<string, Prepared>()));
-  let prepared = calls.get(key);
-  if (!prepared) {
-    if (calls.size >= REMEMBERED_CALLS) calls.clear();
-    calls.set(key, (prepared = rememberingPasses(prepare())));
-  }
-  return prepared;
+function prepare<Details extends readonly unknown[]>(
+  call: string,
+  transformer: Transformer<Details>,
+  operands: readonly Opened[],
+  details: Details,
+): Prepared {
+  const types = operands.map(({ view }) => view);
+  const { shape, dtype } = transformer.result(call, types, details);
+  return { shape, dtype, passes: remembering(transformer.passes(call, operands, details)) };
 }
 
-/** Runs a call with the passes that were worked out for `key`, which names all that `prepare` depends on. */
-export function runPrepared(
-  operation: Omit<Operation, keyof Prepared | 'commutes'>,
-  key: string,
-  prepare: () => Prepared,
-): DeviceArray {
-  const { call, input, others, consume, obstacle } = operation;
-  const { shape, dtype, passes } = prepareOnce(input.engine, key, prepare);
+/** The operands are contiguous. */
+function runPrepared<Details extends readonly unknown[]>(
+  call: string,
+  transformer: Transformer<Details>,
+  operands: readonly Opened[],
+  details: Details,
+  consume: boolean,
+): Opened {
+  const input = operands[0]!;
+  const { engine, view } = input;
+  const others = operands.slice(1).map((operand) => operand.view);
+  let key = call + argumentKey(details) + layoutKey(input);
+  for (const other of operands.slice(1)) key += `${layoutKey(other)}${other.view.address}`;
+  let calls = remembered.get(engine);
+  if (!calls) remembered.set(engine, (calls = new Recent(REMEMBERED_CALLS)));
+  const { shape, dtype, passes } = calls.get(key) ?? calls.keep(key, prepare(call, transformer, operands, details));
+  const obstacle = others.some(({ storage }) => storage === view.storage)
+    ? 'it is the other operand as well'
+    : undefined;
   try {
-    return runOperation({ call, input, others, consume, shape, dtype, obstacle, passes });
+    return runOperation({ call, input, others, consume, name: view.name, shape, dtype, obstacle, passes });
   } catch (error) {
     if (!(error instanceof PlanRefused)) throw error;
-    remembered.delete(input.engine);
-    return runPrepared(operation, key, prepare);
+    calls.clear();
+    return runPrepared(call, transformer, operands, details, consume);
   }
+}
+
+/** Strided operands are copied first, and inside `fuse` the call is only traced. */
+export function runTransform<Details extends readonly unknown[]>(
+  call: string,
+  transformer: Transformer<Details>,
+  operands: readonly Operand[],
+  details: Details,
+  consume: unknown = false,
+): DeviceArray {
+  const first = operands[0]!;
+  const isReady = (operand: Operand): operand is Opened =>
+    !isTraced(operand) && !isTraced(first) && operand.view.contiguous && operand.device === first.device;
+  if (!Tracing.current && typeof consume === 'boolean' && operands.every(isReady)) {
+    return arrayOf(runPrepared(call, transformer, operands, details, consume));
+  }
+  function build(terms: readonly Term[], kept: Details): Term {
+    const { shape, dtype } = transformer.result(call, terms, kept);
+    const run = (arrays: readonly Opened[], taken: boolean): Opened =>
+      runPrepared(call, transformer, arrays, kept, taken);
+    return whole({
+      kind: 'transform',
+      transform: { call, run },
+      operands: terms.map(contiguousInMemory),
+      shape,
+      dtype,
+    });
+  }
+  return arrayOf(compute({ call, operands, details, build, consume: consumeOption({ consume }) }));
 }

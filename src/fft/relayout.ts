@@ -1,9 +1,11 @@
 // Passes that change how an array of shape (outer, length, inner) lies in its own block.
 import type { Backend } from '../backend/backend.js';
 import { itemSize, partDType, type DType } from '../core/dtype.js';
-import type { ElementwisePlan } from '../device/elementwise-pass.js';
 import { rewriteInPlace } from '../device/in-place.js';
 import type { Pass } from '../device/operation.js';
+import { operate } from '../device/terms/operate.js';
+import { argumentTerm } from '../device/terms/term.js';
+import { SOURCE, type MapPlan } from './map-pass.js';
 
 /** Cuts each of `outer` slabs, or pads it with zeros, and moves it to its new place. */
 export function resizeSlabs(
@@ -34,30 +36,14 @@ export function resizeSlabs(
 }
 
 /** Turns each run of `inner` complex values into its real parts followed by its imaginary parts. */
-export function splitParts(runs: number, inner: number, complex: DType): ElementwisePlan {
-  const dtype = partDType(complex);
-  return {
-    operation: 'copy',
-    compute: dtype,
-    shape: [runs, 2, inner],
-    dtype,
-    operands: (address) => [{ address, dtype, strides: [2 * inner, 1, 2] }],
-    unit: { results: 2 * inner, inputBytes: inner * itemSize(complex) },
-  };
+export function splitParts(runs: number, inner: number, complex: DType): MapPlan {
+  const term = argumentTerm(SOURCE, { shape: [runs, 2, inner], dtype: partDType(complex) }, [2 * inner, 1, 2]);
+  return { term, unit: { results: 2 * inner, sourceBytes: inner * itemSize(complex) } };
 }
 
 /** The opposite of `splitParts`. */
-export function joinParts(runs: number, inner: number, complex: DType): ElementwisePlan {
-  const part = { dtype: partDType(complex), strides: [2 * inner, 1] };
-  return {
-    operation: 'complex',
-    compute: complex,
-    shape: [runs, inner],
-    dtype: complex,
-    operands: (address) => [
-      { ...part, address },
-      { ...part, address: address + inner * itemSize(part.dtype) },
-    ],
-    unit: { results: inner, inputBytes: inner * itemSize(complex) },
-  };
+export function joinParts(runs: number, inner: number, complex: DType): MapPlan {
+  const re = argumentTerm(SOURCE, { shape: [runs, inner], dtype: partDType(complex) }, [2 * inner, 1]);
+  const term = operate('complex', [re, { ...re, offset: inner }]);
+  return { term, unit: { results: inner, sourceBytes: inner * itemSize(complex) } };
 }

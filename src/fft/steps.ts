@@ -3,17 +3,12 @@ import { complexDType, type FftKind, type Precision } from '../backend/fft.js';
 import { checkChoice, checkInteger, show } from '../core/arguments.js';
 import { isComplex, partDType, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
-import { checkAxis, checkShape, elementCount, formatShape, type Shape } from '../core/shape.js';
+import { checkAxes, checkShape, elementCount, formatShape, type ArrayType, type Shape } from '../core/shape.js';
 
 export const NORMS = ['backward', 'ortho', 'forward'] as const;
 
 /** Which direction is divided by n; `ortho` divides both by its square root. */
 export type Norm = (typeof NORMS)[number];
-
-export interface ArrayType {
-  readonly shape: Shape;
-  readonly dtype: DType;
-}
 
 /** A call, before its arguments are checked. */
 export interface Request {
@@ -52,11 +47,8 @@ function asList(what: string, value: unknown): unknown[] | undefined {
 }
 
 /** By default all axes; or, where `count` is given, that many from the end. */
-export function checkAxes(value: unknown, shape: Shape, count = shape.length): number[] {
-  const given = asList('axes', value) ?? Array.from({ length: count }, (_, index) => index - count);
-  const axes = given.map((axis) => checkAxis(axis, shape));
-  if (new Set(axes).size < axes.length) throw invalidArgument(`The axes ${show(value)} name one axis twice.`);
-  return axes;
+export function transformedAxes(value: unknown, shape: Shape, count = shape.length): number[] {
+  return checkAxes(asList('axes', value) ?? Array.from({ length: count }, (_, index) => index - count), shape);
 }
 
 function scaleOf(norm: Norm, inverse: boolean, n: number): number {
@@ -79,7 +71,7 @@ export function planSteps(request: Request, input: ArrayType): { steps: Step[]; 
   const { call, inverse, real } = request;
   const norm = checkChoice('norm', request.norm ?? 'backward', NORMS);
   const lengths = asList('shape', request.lengths);
-  const axes = checkAxes(request.axes, input.shape, lengths?.length);
+  const axes = transformedAxes(request.axes, input.shape, lengths?.length);
   if (lengths && lengths.length !== axes.length) {
     throw invalidArgument(
       `${call} needs one length in shape for each of its ${axes.length} axes, and got ${lengths.length}.`,

@@ -1,14 +1,13 @@
 // The transforms of scipy.fft, with its results and dtypes.
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
-import { checkArgumentCount, checkInteger, checkOptions, show } from '../core/arguments.js';
-import { elementCount, type Shape } from '../core/shape.js';
-import { byteLengthOf, liveArray, type DeviceArray } from '../device/device-array.js';
-import { elementwisePass, unaryPlan } from '../device/elementwise-pass.js';
-import type { Engine } from '../device/engine.js';
-import type { ConsumeOptions, Pass } from '../device/operation.js';
+import { checkArgumentCount, checkInteger, checkOptions } from '../core/arguments.js';
+import { byteLengthOf, elementCount, type Shape } from '../core/shape.js';
+import { operandOf, type DeviceArray } from '../device/device-array.js';
+import type { ConsumeOptions } from '../device/operation.js';
+import { conversion, mapPass } from './map-pass.js';
 import { passesOf } from './passes.js';
-import { runPrepared, type Prepared } from './prepared.js';
-import { checkAxes, planSteps, type ArrayType, type Norm, type Request } from './steps.js';
+import { runTransform, type Transformer } from './prepared.js';
+import { planSteps, transformedAxes, type Norm, type Request } from './steps.js';
 
 export interface FftOptions extends ConsumeOptions {
   /** The last by default. Negative ones count from the end. */
@@ -26,33 +25,33 @@ export interface FftnOptions extends ConsumeOptions {
   norm?: Norm;
 }
 
-function prepare(engine: Engine, request: Request, { shape, dtype }: ArrayType): Prepared {
-  const { steps, result } = planSteps(request, { shape, dtype });
-  const count = elementCount(shape);
-  function passes(inPlace: boolean, limit: number): Pass[] {
-    if (count === 0) {
-      const bytes = byteLengthOf(result);
-      return [{ targetBytes: bytes, scratchBytes: 0, run: (_, target) => engine.backend.zero(target, bytes) }];
-    }
-    if (steps.length > 0) return steps.flatMap((step, index) => passesOf(engine, step, inPlace || index > 0, limit));
-    return [elementwisePass(engine.backend, unaryPlan('copy', count, dtype, dtype), inPlace, limit)];
-  }
-  return { ...result, passes };
+type Details = readonly [inverse: boolean, real: boolean, axes: unknown, lengths: unknown, norm: unknown];
+
+function requestOf(call: string, [inverse, real, axes, lengths, norm]: Details): Request {
+  return { call, inverse, real, axes, lengths, norm };
 }
 
-/** Arguments that are not checked yet, as text that tells valid ones from all others. */
-function keyOf(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.length === 1 ? keyOf(value[0]) : value.map(keyOf).join()}]`;
-  if (typeof value === 'string') return JSON.stringify(value);
-  return typeof value === 'number' || value === undefined ? String(value) : show(value);
-}
+const FOURIER: Transformer<Details> = {
+  result: (call, [input], details) => planSteps(requestOf(call, details), input!).result,
+  passes(call, operands, details) {
+    const { engine, view } = operands[0]!;
+    const { shape, dtype } = view;
+    const { steps, result } = planSteps(requestOf(call, details), { shape, dtype });
+    const count = elementCount(shape);
+    return (inPlace, limit) => {
+      if (count === 0) {
+        const bytes = byteLengthOf(result);
+        return [{ targetBytes: bytes, scratchBytes: 0, run: (_, target) => engine.backend.zero(target, bytes) }];
+      }
+      if (steps.length > 0) return steps.flatMap((step, index) => passesOf(engine, step, inPlace || index > 0, limit));
+      return [mapPass(engine, conversion(count, dtype, dtype), inPlace, limit)];
+    };
+  },
+};
 
 export function transform(array: DeviceArray, request: Request, consume: unknown): DeviceArray {
   const { call, inverse, real, axes, lengths, norm } = request;
-  const input = liveArray(call, array);
-  const { engine, view } = input;
-  const key = `${call}${+inverse}${+real} ${view.dtype} ${view.shape.join()} ${keyOf(axes)} ${keyOf(lengths)} ${keyOf(norm)}`;
-  return runPrepared({ call, input, consume }, key, () => prepare(engine, request, view));
+  return runTransform(call, FOURIER, [operandOf(call, array)], [inverse, real, axes, lengths, norm], consume);
 }
 
 type Kind = Pick<Request, 'call' | 'inverse' | 'real'>;
@@ -65,7 +64,8 @@ function alongOneAxis(
 ): DeviceArray {
   checkOptions(call, options, ['axis', 'n', 'norm', 'consume']);
   if (given.length > 2) {
-    const [axis, rank] = [options.axis ?? -1, liveArray(call, array).view.shape.length];
+    operandOf(call, array);
+    const [axis, rank] = [options.axis ?? -1, array.ndim];
     const sameAxis = [axis, axis < 0 ? axis + rank : axis - rank];
     checkArgumentCount(call, given, 2, `Options go in one object, as in ${call}(a, { n: 8, axis: 0 }).`, sameAxis);
   }
@@ -86,7 +86,8 @@ function alongAxes(
 ): DeviceArray {
   checkOptions(call, options, ['axes', 'shape', 'norm', 'consume']);
   if (given.length > 2) {
-    const axes = checkAxes(options.axes, liveArray(call, array).view.shape, options.shape?.length);
+    operandOf(call, array);
+    const axes = transformedAxes(options.axes, array.shape, options.shape?.length);
     checkArgumentCount(call, given, 2, `Options go in one object, as in ${call}(a, { axes: [0, 1] }).`, [axes]);
   }
   return transform(

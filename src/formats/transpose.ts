@@ -41,7 +41,7 @@ function* tiles(box: readonly Axis[], fromAt: number, toAt: number): Generator<[
 }
 
 /** Copies the C array `shape` so that axis i of `target` is its axis `order[i]`, pausing now and then. */
-export function* copyReordered(
+function* copyReordered(
   source: Uint8Array,
   target: Uint8Array,
   { shape, dtype }: { shape: Shape; dtype: DType },

@@ -1,10 +1,12 @@
 // What happens to a piece on its device.
+import { contiguous } from '../array/join.js';
+import { mul, real } from '../array/operations.js';
+import { expandDims, transpose } from '../array/views.js';
 import { itemSize } from '../core/dtype.js';
 import type { DeviceArray } from '../device/device-array.js';
-import { mul, real } from '../device/elementwise.js';
 import type { Norm } from '../fft/steps.js';
 import { transform } from '../fft/transforms.js';
-import { reorder } from './reorder.js';
+import { fuse } from '../fuse/fuse.js';
 import { isReordered, type AxisTransform, type Sweep } from './sweep.js';
 
 export interface Piece {
@@ -13,6 +15,16 @@ export interface Piece {
   weights?: DeviceArray;
   twiddles?: DeviceArray;
 }
+
+/** Permutes the axes, and multiplies by a four-step transform's twiddles, one for each place of the two middle axes. */
+const reorder = fuse(function reorder(
+  values: DeviceArray,
+  order: readonly number[],
+  twiddles: DeviceArray | undefined,
+) {
+  const permuted = transpose(values, order);
+  return twiddles ? mul(permuted, expandDims(twiddles, -1)) : contiguous(permuted);
+});
 
 function alongAxis(values: DeviceArray, { axis, kind, n, inverse, target }: AxisTransform, norm: Norm): DeviceArray {
   const keepsSize = values.shape[axis]! * itemSize(values.dtype) === target.length * itemSize(target.dtype);

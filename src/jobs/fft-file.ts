@@ -2,11 +2,11 @@ import { checkArgumentCount, checkBoolean, checkChoice, checkInteger, checkOptio
 import { checkCallback, checkSignal } from '../core/callbacks.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument } from '../core/errors.js';
-import { elementCount } from '../core/shape.js';
+import { elementCount, type ArrayType } from '../core/shape.js';
 import type { Size } from '../core/size.js';
 import { engineOf } from '../device/device.js';
 import { PlanCache } from '../fft/plan-cache.js';
-import { checkAxes, NORMS, planSteps, type ArrayType, type Norm } from '../fft/steps.js';
+import { NORMS, planSteps, transformedAxes, type Norm } from '../fft/steps.js';
 import { createArray, openArray, Output, outputOrders } from '../formats/index.js';
 import type { ArrayReader, ArrayWriter, LoadOptions, Order } from '../formats/index.js';
 import { variableNameOf } from '../formats/mat/key.js';
@@ -104,7 +104,7 @@ function describeTask(input: ArrayReader, orders: readonly Order[], options: Fft
   const axes = [...(options.axes ?? [options.axis ?? input.defaultAxis])];
   const lengths = n === undefined ? undefined : axes.map(() => -1).with(-1, n);
   const { steps, result } = planSteps({ call, inverse, real, axes, lengths, norm }, input);
-  const positions = checkAxes(axes, input.shape);
+  const positions = transformedAxes(axes, input.shape);
   const stepAxes = real && inverse ? positions : positions.toReversed();
   const isFortran = input.order === 'F';
   const transforms = steps.map(({ kind, precision, n, source, target }, index) => {

@@ -4,7 +4,8 @@ import { itemSize } from '../core/dtype.js';
 import { typedView } from '../core/host-array.js';
 import { elementCount } from '../core/shape.js';
 import type { Device } from '../device/device.js';
-import { deviceEnd, liveArray, type DeviceArray } from '../device/device-array.js';
+import { liveArray, type DeviceArray } from '../device/device-array.js';
+import { deviceEnd } from '../device/opened.js';
 import type { PinnedArray } from '../device/host-memory.js';
 import type { Norm } from '../fft/steps.js';
 import { hostEnd, offsetEnd, type CopyEnd } from '../transfer/port.js';
@@ -39,7 +40,7 @@ interface Work extends SweepJob {
 }
 
 function placeOf(array: DeviceArray, { first }: Chunk): CopyEnd {
-  return offsetEnd(deviceEnd(liveArray('fftFile', array)), first * itemSize(array.dtype));
+  return offsetEnd(deviceEnd('fftFile', liveArray('fftFile', array)), first * itemSize(array.dtype));
 }
 
 /** One device's part in a sweep. It takes a piece whenever it has room for one, so a faster device takes more. */

@@ -7,8 +7,9 @@ import type { DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
 import { isTypedArray, type HostArray } from '../core/host-array.js';
 import { formatShape, type Shape } from '../core/shape.js';
-import { DeviceArray, deviceEnd, liveArray } from '../device/device-array.js';
+import { DeviceArray, liveArray } from '../device/device-array.js';
 import { checkHost } from '../device/host-memory.js';
+import { deviceEnd } from '../device/opened.js';
 import { hostEnd, type CopyEnd } from '../transfer/port.js';
 import { checkLayout, LAYOUT_OPTIONS, type FrameOptions, type PixelLayout, type Settings } from './options.js';
 
@@ -61,7 +62,7 @@ function checkMemory(source: unknown, format: FrameFormat, pitch: number): CopyE
   if (source instanceof DeviceArray) {
     const opened = liveArray('frame', source);
     checkPixels(opened.view, format, pitch);
-    return deviceEnd(opened);
+    return deviceEnd('frame', opened);
   }
   if (!isTypedArray(source) && !isTypedArray((source as Partial<HostArray> | null | undefined)?.data)) {
     throw invalidArgument(`frame takes pixels in a Uint8Array, a DeviceArray, or { texture }, not ${show(source)}.`);

@@ -27,7 +27,7 @@ const CALLS = [
   [device, 'pin', host],
   [a, 'download', undefined, undefined],
   [a, 'reshape', [4, 3]],
-  [a, 'slice', 0, 3],
+  [a, 'slice', 0, 3, {}],
 ];
 
 test('an argument too many is refused by every call that takes any', async () => {

@@ -163,7 +163,7 @@ onEveryBackend('Memory', (backend) => {
       /the mul result derived from window \(float32, 1024x1024\) 4.19 MB, window \(float32, 1024\)/,
     );
     fails(() => abs(product), /\nPass { consume: true } to reuse the memory of the mul result derived from window\./);
-    fails(() => mul(window, cube), /\nPut cube first, and pass { consume: true }/);
+    fails(() => mul(window, cube), /\nPass cube itself as the option consume/);
     fails(() => sub(window, cube), /\nThe memory of window cannot be reused: it is broadcast/);
     using row = product.slice(0, 1);
     fails(() => abs(product, { consume: true }), /\nThe memory of the mul .* cannot be reused: another view/);

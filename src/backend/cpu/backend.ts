@@ -3,8 +3,8 @@ import { unsupported } from '../../core/errors.js';
 import type { Backend, DeviceInfo } from '../backend.js';
 import { ENDED, type Queue } from '../fence.js';
 import { fillBytes, hostMemory, moveBytes } from '../os.js';
-import { runCpuElementwise } from './elementwise.js';
 import { planCpuFft } from './fft/planner.js';
+import { cpuKernelPlanner } from './generated/planner.js';
 import { CpuMemory } from './memory.js';
 import { holdThreads } from './team.js';
 import { planCpuEncoder } from './utvideo/encoder.js';
@@ -27,16 +27,17 @@ export function cpuInfo(): DeviceInfo {
 }
 
 export function openCpuBackend(): Backend {
+  const memory = new CpuMemory();
   return {
     kind: 'cpu',
     info: cpuInfo(),
-    memory: new CpuMemory(),
+    memory,
     compute: immediateQueue,
     link: undefined,
     importer: undefined,
     zero: (address, bytes) => fillBytes(address, 0, bytes),
     copy: moveBytes,
-    loadElementwise: () => runCpuElementwise,
+    planKernel: cpuKernelPlanner(memory),
     planFft: planCpuFft,
     planEncoder: planCpuEncoder,
     compileKernel() {

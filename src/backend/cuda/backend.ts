@@ -1,15 +1,15 @@
 import { PinlaneError } from '../../core/errors.js';
 import type { Address } from '../address.js';
 import type { Backend, CompiledKernel, DeviceInfo } from '../backend.js';
-import type { ElementwiseRunner } from '../elementwise.js';
 import type { FftPlanner } from '../fft.js';
 import type { EncoderPlan } from '../frame-encoder.js';
+import type { KernelPlanner } from '../kernels.js';
 import type { MemoryImporter } from '../memory-importer.js';
 import type { FrameFormat } from '../utvideo.js';
 import { Card, describeCard } from './card.js';
 import { loadDriver } from './driver.js';
-import { loadCudaElementwise } from './elementwise.js';
 import { cudaFftPlanner } from './fft/planner.js';
+import { cudaKernelPlanner } from './generated.js';
 import { importMemory } from './ipc.js';
 import { CudaLink } from './link.js';
 import { CudaMemory } from './memory.js';
@@ -25,7 +25,7 @@ export class CudaBackend implements Backend {
   readonly link: CudaLink;
   readonly importer: MemoryImporter;
   readonly planFft: FftPlanner;
-  private elementwise: ElementwiseRunner | undefined;
+  readonly planKernel: KernelPlanner;
   private readonly streams: Stream[] = [];
 
   /** Takes over one hold on `card`. */
@@ -37,6 +37,7 @@ export class CudaBackend implements Backend {
       this.link = new CudaLink(card, this.memory, { upload: this.addStream(), download: this.addStream() });
       this.importer = { busId: card.busId, import: (file, bytes) => importMemory(card, file, bytes) };
       this.planFft = cudaFftPlanner(this.compute, this.link);
+      this.planKernel = cudaKernelPlanner(this.compute);
     } catch (error) {
       this.releaseCard();
       throw error;
@@ -55,10 +56,6 @@ export class CudaBackend implements Backend {
 
   copy(target: Address, source: Address, bytes: number): void {
     this.card.call('cuMemcpyDtoDAsync_v2', target, source, bytes, this.compute.handle);
-  }
-
-  loadElementwise(): ElementwiseRunner {
-    return (this.elementwise ??= loadCudaElementwise(this.compute));
   }
 
   planEncoder(format: FrameFormat): EncoderPlan {

@@ -8,7 +8,8 @@ import { decode, directValues, encodedSize } from '../encoding.js';
 import { badFile, unsupportedContent } from '../file-errors.js';
 import type { OpenFile } from '../open-file.js';
 import { MAX_DEFLATE_RATIO } from '../packed-bytes.js';
-import { chunkBoxes, leadingBox, rangesOf, type Box } from './boxes.js';
+import { leadingBox, type Box } from '../../core/strides.js';
+import { chunkBoxes, rangesOf } from './boxes.js';
 import type { Dataset } from './entity.js';
 import type { Hdf5Input } from './open.js';
 

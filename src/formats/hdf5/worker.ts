@@ -4,7 +4,7 @@ import { DTYPE_INFO, isComplex, partDType, type DType } from '../../core/dtype.j
 import { toError } from '../../core/errors.js';
 import type { Shape } from '../../core/shape.js';
 import { serve } from '../../core/worker-queue.js';
-import type { Box } from './boxes.js';
+import type { Box } from '../../core/strides.js';
 import { describeDataset, type Entity } from './entity.js';
 
 export interface NewDataset {

@@ -5,7 +5,7 @@ import { elementCount, MAX_RANK, type Shape } from '../../core/shape.js';
 import type { InputFormat, StoredArray } from '../array-file.js';
 import { NO_VALUES } from '../encoding.js';
 import { damaged } from '../file-errors.js';
-import { leadingBox } from '../hdf5/boxes.js';
+import { leadingBox } from '../../core/strides.js';
 import { datasetValues } from '../hdf5/dataset-values.js';
 import type { Dataset, Entity } from '../hdf5/entity.js';
 import { openHdf5, type Hdf5Input } from '../hdf5/open.js';

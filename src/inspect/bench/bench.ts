@@ -3,7 +3,8 @@ import { checkArgumentCount, checkOptions, show } from '../../core/arguments.js'
 import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { formatSize, KiB, MiB, parseSize, roundUp, type Size } from '../../core/size.js';
-import { deviceEnd, liveArray } from '../../device/device-array.js';
+import { liveArray } from '../../device/device-array.js';
+import { deviceEnd } from '../../device/opened.js';
 import { open } from '../../device/device.js';
 import { Output } from '../../formats/output.js';
 import { runExperiment, type Cell } from './experiment.js';
@@ -98,7 +99,7 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   const { cells, pairs } = plan(questions, sizes);
   const stride = roundUp(sizes.at(-1)!, pageBytes());
   using array = device.zeros(2 * stride, 'uint8');
-  const end = deviceEnd(liveArray('bench', array));
+  const end = deviceEnd('bench', liveArray('bench', array));
   const { allocations, refusals } = await runExperiment({ device: end, stride, cells, deadline, signal });
 
   const count = pairs.flat().length;
