@@ -14,8 +14,8 @@ import { flattened } from '../device/terms/views.js';
 import { promote } from '../kernel/promotion.js';
 import { fromRuns } from './runs.js';
 
-/** A list is copied run by run, with a launch for each. */
-const MOST_RUNS = 1024;
+/** A list is copied run by run, with a launch for each, so a long one is better uploaded. */
+const MOST_LISTED = 2048;
 
 function newAxes(count: number): undefined[] {
   return Array.from({ length: count }, () => undefined);
@@ -85,8 +85,7 @@ function takeListed(term: Term, given: unknown, axis: number): Term {
     if (last && index === last.start + last.length * last.step) last.length++;
     else runs.push({ start: index, step: 1, length: 1 });
   }
-  if (runs.length <= MOST_RUNS) return fromRuns(term, new Map([[axis, runs]]));
-  throw invalidArgument(`take got a list of ${given.length} indices, which is too long. Upload them as an Int32Array.`);
+  return fromRuns(term, new Map([[axis, runs]]));
 }
 
 const taken: Build<unknown[]> = ([given, indices], [listed, along]) => {
@@ -110,6 +109,11 @@ export function take(
   if (!isListed && !(indices instanceof DeviceArray)) {
     throw invalidArgument(
       `take needs indices as a DeviceArray, a number or a list, not ${show(indices)}. Upload them first.`,
+    );
+  }
+  if (Array.isArray(indices) && indices.length > MOST_LISTED) {
+    throw invalidArgument(
+      `take takes a list of ${MOST_LISTED} indices at most, not ${indices.length}. Upload them as an Int32Array.`,
     );
   }
   const operands = (isListed ? [a] : [a, indices]).map((each) => operandOf('take', each));

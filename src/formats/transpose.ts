@@ -40,13 +40,9 @@ function* tiles(box: readonly Axis[], fromAt: number, toAt: number): Generator<[
   yield* tiles([...sorted, rest], fromAt + half * longest.fromStep, toAt + half * longest.toStep);
 }
 
-/** Copies the C array `shape` so that axis i of `target` is its axis `order[i]`, pausing now and then. */
-function* copyReordered(
-  source: Uint8Array,
-  target: Uint8Array,
-  { shape, dtype }: { shape: Shape; dtype: DType },
-  order: readonly number[],
-): Generator<void> {
+/** Copies the C array `shape` with its axes reversed, pausing now and then. */
+function* copyReversed(source: Uint8Array, target: Uint8Array, shape: Shape, dtype: DType): Generator<void> {
+  const order = [...shape.keys()].reverse();
   const word = (['uint32', 'uint16'] as const).find(
     (type) => (itemSize(dtype) | source.byteOffset | target.byteOffset) % itemSize(type) === 0,
   );
@@ -83,7 +79,7 @@ export function hasTwoOrders(shape: Shape): boolean {
 export async function reverseAxes(bytes: Uint8Array, shape: Shape, dtype: DType): Promise<Uint8Array> {
   if (!hasTwoOrders(shape) || bytes.length === 0) return bytes;
   const result = bytesOf(createHostArray(shape, dtype).data);
-  const copying = copyReordered(bytes, result, { shape, dtype }, [...shape.keys()].reverse());
+  const copying = copyReversed(bytes, result, shape, dtype);
   while (!copying.next().done) await setImmediate();
   return result;
 }
