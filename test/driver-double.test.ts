@@ -1,39 +1,27 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { before, beforeEach, describe, test } from 'node:test';
 import { Worker } from 'node:worker_threads';
 import koffi from 'koffi';
 import { addressOf } from '#lib/backend/os.js';
+import { call, make, pointersTo, status, text } from './driver-double/direct.js';
 import { driverDoubleEnv, useDriverDouble, withoutDriverDouble } from './support/driver-double.js';
-import { root, scratchFolder } from './support/environment.js';
+import { root } from './support/environment.js';
 
 const CHUNK = 2 ** 21;
 const [INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, INVALID_HANDLE, NOT_READY] = [1, 2, 201, 400, 600];
-const ptxOf = (...entries) =>
-  '.version 8.0\n.target sm_60\n' +
-  entries.map((name) => `.visible .entry ${name}(\n.param .align 8 .b8 p[16]\n)\n.maxntid 128, 1, 1\n{}\n`).join('');
-const PROBES = ptxOf('running_sums', 'votes', 'faults');
+const MARKER = `.version 8.0
+.target sm_60
+.visible .entry mark(.param .u64 place) .maxntid 128, 1, 1 {
+  .reg .u64 address;
+  ld.param.u64 address, [place];
+  st.global.u32 [address], 1;
+}`;
 
 describe('the driver test double', { skip: withoutDriverDouble }, () => {
   let double, library, context, stream;
 
-  /** Every argument of these calls travels in a whole register or stack slot. */
-  const status = (name, ...args) =>
-    library.func(
-      name,
-      'int',
-      Array(args.length).fill('int64_t'),
-    )(...args.map((arg) => (arg.buffer ? addressOf(arg) : arg)));
-  const call = (name, ...args) => assert.equal(status(name, ...args), 0, `${name}: ${double.refusals().at(-1)}`);
-  const make = (name, ...args) => {
-    const result = new BigInt64Array(1);
-    call(name, result, ...args);
-    return Number(result[0]);
-  };
-  const text = (string) => Buffer.from(`${string}\0`);
   const pinned = (data, flags = 3) => (call('cuMemHostRegister_v2', data, data.byteLength, flags), data);
   const upload = (data) => {
     const address = make('cuMemAlloc_v2', data.byteLength);
@@ -54,23 +42,11 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
     }
     return address;
   };
-  const launch = (name, blocks, threads, data, choice = 0) => {
-    const kernel = make('cuModuleGetFunction', make('cuModuleLoadData', text(PROBES)), text(name));
-    const probe = BigInt64Array.of(BigInt(data), BigInt(choice));
-    return status(
-      'cuLaunchKernel',
-      kernel,
-      blocks,
-      1,
-      1,
-      threads,
-      1,
-      1,
-      0,
-      stream,
-      BigInt64Array.of(BigInt(addressOf(probe))),
-      0,
-    );
+  const queueMarker = (address) => {
+    const [module, place] = [make('cuModuleLoadData', text(MARKER)), BigInt64Array.of(BigInt(address))];
+    const kernel = make('cuModuleGetFunction', module, text('mark'));
+    call('cuLaunchKernel', kernel, 1, 1, 1, 1, 1, 1, 0, stream, pointersTo(place), 0);
+    return module;
   };
   const makePlan = (length, rows) => {
     const [plan, bytes] = [make('cufftCreate'), new BigInt64Array(1)];
@@ -83,9 +59,6 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
   before(() => {
     double = useDriverDouble();
     library = koffi.load(double.library);
-    const ptxPath = join(scratchFolder(), 'probes.ptx');
-    writeFileSync(ptxPath, PROBES);
-    double.addKernels(join(root, 'test/driver-double/probes.cu'), ptxPath);
     assert.equal(status('cuDeviceGetCount', new Int32Array(1)), 3, 'nothing works before cuInit');
     call('cuInit', 0);
   });
@@ -246,13 +219,14 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
     });
   }
 
-  test('checks foreign PTX and the limits of a launch', () => {
-    assert.equal(status('cuModuleLoadData', new BigInt64Array(1), text(ptxOf('f').replace('8.0', '9.0'))), 222);
-    const module = make('cuModuleLoadData', text(ptxOf('foreign')));
-    assert.equal(status('cuModuleGetFunction', new BigInt64Array(1), module, text('fore')), 500);
-    const kernel = make('cuModuleGetFunction', module, text('foreign'));
+  test('checks the version of PTX and the limits of a launch', () => {
+    assert.equal(status('cuModuleLoadData', new BigInt64Array(1), text(MARKER.replace('8.0', '9.0'))), 222);
+    const module = make('cuModuleLoadData', text(MARKER));
+    assert.equal(status('cuModuleGetFunction', new BigInt64Array(1), module, text('mar')), 500);
+    const kernel = make('cuModuleGetFunction', module, text('mark'));
+    const place = new BigInt64Array(1);
     const attempt = (rows, threads, shared) =>
-      status('cuLaunchKernel', kernel, 1, rows, 1, threads, 1, 1, shared, stream, BigInt64Array.of(8n), 0);
+      status('cuLaunchKernel', kernel, 1, rows, 1, threads, 1, 1, shared, stream, pointersTo(place), 0);
     assert.deepEqual(
       [attempt(1, 128, 49152), attempt(65536, 1, 0), attempt(1, 129, 0), attempt(1, 1, 49153)],
       [0, 1, 1, 1],
@@ -262,41 +236,28 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
     assert.equal(attempt(1, 1, 65536), 0);
   });
 
-  test('runs kernels, and a missing barrier shows', () => {
-    const input = Int32Array.from({ length: 6 * 128 }, (_, i) => i % 7);
-    const expected = [...input].map((_, i) => input.subarray(i - (i % 128), i + 1).reduce((a, b) => a + b));
-    const [right, racy] = [upload(input), upload(input)];
-    assert.deepEqual([launch('running_sums', 6, 128, right), launch('running_sums', 6, 128, racy, 1)], [0, 0]);
-    assert.deepEqual(download(right, input), expected);
-    assert.notDeepEqual(download(racy, input), expected);
+  test('takes memory for a module, and gives it back', () => {
+    const free = () => make('cuMemGetInfo_v2', 0);
+    const before = free();
+    const module = make('cuModuleLoadData', text(MARKER));
+    assert.ok(free() < before);
+    call('cuModuleUnload', module);
+    assert.equal(free(), before);
+    double.configure({ otherProcess: before });
+    assert.equal(status('cuModuleLoadData', new BigInt64Array(1), text(MARKER)), OUT_OF_MEMORY);
+    assert.equal(double.leaks().modules, undefined);
   });
 
-  test('votes and shuffles within parts of a warp', () => {
-    const address = upload(new Int32Array(24));
-    launch('votes', 1, 32, address);
-    const ballots = [9, 9, 9, 9, 64, 64, 64, 64];
-    const matches = [7, 7, 7, 56, 56, 56, 192, 192];
-    assert.deepEqual(download(address, new Int32Array(24)), [...ballots, ...matches, 11, 20, 33, 32, 55, 64, 77, 76]);
-  });
-
-  const FAULTS = [
-    ['a write past the end', 700, /thread \(31, 0, 0\).* writes 4 bytes/],
-    ['a misaligned vector', 716, /misaligned address .* probes.cu/],
-    ['an index outside shared memory', 700, /outside an array/],
-    ['a warp that cannot meet', 719, /never come/],
-  ];
-  FAULTS.forEach(([fault, code, message], choice) => {
-    test(`stops a kernel at ${fault}`, () => {
-      assert.equal(launch('faults', 1, 32, upload(new Int32Array(32)), choice), 0);
-      assert.equal(status('cuStreamSynchronize', stream), code);
-      assert.match(double.violations()[0], message);
-    });
+  test('stops a kernel whose module was unloaded while it was queued', () => {
+    call('cuModuleUnload', queueMarker(make('cuMemAlloc_v2', 4)));
+    assert.equal(status('cuStreamSynchronize', stream), 719);
+    assert.match(double.violations()[0], /a queued cuLaunchKernel still uses it/);
   });
 
   test('stops a kernel whose memory was unmapped while it was queued', () => {
     const address = mapChunks(1);
     grant(address, CHUNK);
-    launch('faults', 1, 32, address);
+    queueMarker(address);
     call('cuMemUnmap', address, CHUNK);
     assert.equal(status('cuStreamSynchronize', stream), 700);
     assert.match(double.violations()[0], /is not mapped/);

@@ -52,7 +52,7 @@ onCuda('User kernels', (backend) => {
     assert.deepEqual(await valuesOf(out), [-3, 2 ** 40, 0.1, -4, 0.5]);
   });
 
-  test('PTX runs', { skip: withoutGpu }, async () => {
+  test('PTX runs', async () => {
     const device = await backend.open();
     const array = device.zeros([2]);
     device.kernel(PTX, 'put').launch({ grid: 1, block: 1 }, array.slice(1), 2.5);

@@ -1,35 +1,38 @@
-// Compiles the driver test double and host builds of CUDA kernels. Each output is named by a hash of its inputs.
+// Compiles the driver test double. Each output is named by a hash of its inputs.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { lacks, root } from '../support/environment.js';
 
 const sources = join(root, 'test/driver-double');
 export const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
 const cache = join(root, 'node_modules/.cache/pinlane-double');
 
-const EVERY_BUILD = ['-fPIC', '-fvisibility=hidden', '-fno-strict-aliasing'];
+const EVERY_BUILD = ['-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-fno-strict-aliasing'];
 // The state must outlive any one thread's handle on the library.
 const LIBRARY = ['-shared', '-Wl,-Bsymbolic,-z,defs,-z,nodelete'];
-const KERNEL = ['-std=c++17', '-O1', '-w', '-fwrapv', '-fno-exceptions', '-fno-ipa-reference', '-mtls-dialect=gnu2'];
-/** These make a kernel call the hooks in `emulator/checks.c`. No sanitizer's own library is linked. */
-const KERNEL_CHECKS = [
-  '-fsanitize=kernel-address,alignment,bounds,integer-divide-by-zero',
-  '-fno-sanitize-recover=alignment,bounds,integer-divide-by-zero',
-  '--param=asan-instrumentation-with-call-threshold=0',
+/** Each operation rounds as it is written, in the mode of the moment, and loops over lanes use the host's vectors. */
+const INTERPRETER = [
+  '-march=native',
+  '-fwrapv',
+  '-ffp-contract=off',
+  '-frounding-math',
+  '-fno-math-errno',
+  '-fno-trapping-math',
+  '-fvect-cost-model=dynamic',
 ];
 
 /** What this machine lacks for a build, or false. */
 export function missingForBuild(): string | false {
   if (process.platform !== 'linux' || process.arch !== 'x64') return 'needs Linux on x86-64';
   if (!existsSync(join(headers, 'nvml.h'))) return 'needs the CUDA headers: run scripts/toolchain.sh';
-  return lacks('gcc', 'g++', 'flock');
+  return lacks('gcc', 'flock');
 }
 
-function filesIn(folder: string, extension: string): string[] {
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  return names.filter((name) => name.endsWith(extension)).map((name) => join(folder, name));
+function sourcesIn(folder: string): string[] {
+  const names = readdirSync(folder).sort();
+  return names.filter((name) => name.endsWith('.c')).map((name) => join(folder, name));
 }
 
 /** The text of a source file, and of all that it includes in quotes. */
@@ -56,32 +59,15 @@ export function compile(name: string, command: string[], files: string[], input 
   return output;
 }
 
+function buildInterpreter(): string {
+  const files = sourcesIn(join(sources, 'ptx'));
+  // The compiler does not read this. It keeps a build from being used on another kind of processor.
+  const features = /^flags.*/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[0];
+  return compile('interpreter.o', ['gcc', ...EVERY_BUILD, ...INTERPRETER, '-r', ...files], files, features);
+}
+
 export function buildDriver(): string {
-  const files = filesIn(sources, '.c');
-  const flags = ['-O2', '-Wall', '-fcx-limited-range', ...EVERY_BUILD, ...LIBRARY, '-isystem', headers];
-  return compile('driver.so', ['gcc', ...flags, ...files, '-lm', '-ldl', '-pthread'], files);
-}
-
-function buildKernelRuntime(): string {
-  const files = filesIn(join(sources, 'emulator'), '.c');
-  return compile('runtime.o', ['gcc', '-O2', '-Wall', '-fcf-protection=none', ...EVERY_BUILD, '-r', ...files], files);
-}
-
-/** Builds the entries that the PTX names from their source, and returns the library's path. */
-export function buildKernels(sourcePath: string, ptxPath: string): string {
-  const language = join(sources, 'emulator/cuda-language.h');
-  const entries = [...readFileSync(ptxPath, 'utf8').matchAll(/\.entry\s+(\w+)/g)].map((match) => match[1]!);
-  const name = basename(sourcePath, '.cu');
-  const flags = [...KERNEL, ...KERNEL_CHECKS, ...EVERY_BUILD, '-include', language, '-include', sourcePath];
-  const table = entries.map((entry) => `EMULATE(${entry})\n`).join('');
-  const object = compile(`${name}.o`, ['g++', ...flags, '-c', '-x', 'c++', '-'], [language, sourcePath], table);
-  return compile(`${name}.so`, ['gcc', ...LIBRARY, object, buildKernelRuntime(), '-lm'], []);
-}
-
-/** Every shipped PTX file, with its source. */
-export function shippedKernels(): { sourcePath: string; ptxPath: string }[] {
-  return filesIn(join(root, 'prebuilt'), '.ptx').map((ptxPath) => ({
-    sourcePath: join(root, 'kernels/cuda', `${basename(ptxPath, '.ptx')}.cu`),
-    ptxPath,
-  }));
+  const files = sourcesIn(sources);
+  const flags = ['-fcx-limited-range', ...EVERY_BUILD, ...LIBRARY, '-isystem', headers];
+  return compile('driver.so', ['gcc', ...flags, ...files, buildInterpreter(), '-lm', '-ldl', '-pthread'], files);
 }

@@ -249,12 +249,9 @@ CUresult find_own_stream(CUstream handle, struct stream **stream);
 struct function {
   struct object object;
   int module;
-  char name[256];
-  int parameter_bytes, max_threads, static_shared, dynamic_shared_limit;
-  /** Null for a kernel that is not ours. */
-  const struct kernel *kernel;
+  int max_threads, dynamic_shared_limit;
+  const struct entry *entry;
 };
-void add_kernels(const char *ptx_path, const char *library_path);
 
 // transform.c
 /** An unscaled transform of `length` values in place. `sign` is that of the exponent. */

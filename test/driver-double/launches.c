@@ -1,13 +1,12 @@
 // Launches: their limits, and the memory that a running kernel may touch.
 #include "double.h"
-#include "emulator/launch.h"
+#include "ptx/ptx.h"
 
 struct queued_launch {
   struct work work;
   struct launch launch;
-  const struct kernel *kernel;
-  char name[sizeof((struct function *)0)->name];
-  _Alignas(16) char parameter[];
+  int function;
+  _Alignas(16) char parameters[];
 };
 
 static const char *open_window(void *self, uintptr_t address, size_t bytes, bool writing, struct window *window) {
@@ -28,13 +27,14 @@ static const char *open_window(void *self, uintptr_t address, size_t bytes, bool
 
 static void run_kernel(void *self) {
   struct queued_launch *queued = self;
-  struct launch *launch = &queued->launch;
-  queued->kernel->run(launch);
-  if (launch->outcome == FINISHED) return;
-  violation("%s: %s", queued->name, launch->fault);
-  queued->work.context->dead = launch->outcome == BAD_ADDRESS  ? CUDA_ERROR_ILLEGAL_ADDRESS
-                               : launch->outcome == MISALIGNED ? CUDA_ERROR_MISALIGNED_ADDRESS
-                                                               : CUDA_ERROR_LAUNCH_FAILED;
+  const struct function *function = object_with_id(FUNCTION, queued->function);
+  char fault[MESSAGE_BYTES];
+  enum outcome outcome = function ? run_grid(function->entry, &queued->launch, fault) : UNDEFINED;
+  if (outcome == FINISHED) return;
+  if (function) violation("%s: %s", function->entry->name, fault);
+  queued->work.context->dead = outcome == BAD_ADDRESS  ? CUDA_ERROR_ILLEGAL_ADDRESS
+                               : outcome == MISALIGNED ? CUDA_ERROR_MISALIGNED_ADDRESS
+                                                       : CUDA_ERROR_LAUNCH_FAILED;
 }
 
 CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -49,16 +49,19 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
   REQUIRE(grid_x <= INT32_MAX && grid_y <= MAX_GRID_YZ && grid_z <= MAX_GRID_YZ);
   REQUIRE(block_z <= MAX_BLOCK_Z && (double)block_x * block_y * block_z <= function->max_threads);
   REQUIRE(shared_bytes <= (unsigned)function->dynamic_shared_limit);
-  REQUIRE(!extra && (function->parameter_bytes == 0 || (parameters && parameters[0])));
+  const struct entry *entry = function->entry;
+  struct extent grid = {grid_x, grid_y, grid_z}, block = {block_x, block_y, block_z};
+  REQUIRE(!entry->required_block.x || !memcmp(&block, &entry->required_block, sizeof block));
+  REQUIRE(!extra);
+  for (int i = 0; i < entry->parameter_count; i++) REQUIRE(parameters && parameters[i]);
 
-  struct queued_launch *queued = calloc(1, sizeof *queued + function->parameter_bytes);
+  struct queued_launch *queued = calloc(1, sizeof *queued + entry->parameter_bytes);
   queued->work.uses = function->module;
-  if (function->kernel) {
-    queued->work.run = run_kernel;
-    queued->kernel = function->kernel;
-    queued->launch = (struct launch){{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, queued->parameter, open_window, queued};
-    strcpy(queued->name, function->name);
-    memcpy(queued->parameter, parameters[0], function->parameter_bytes);
+  queued->work.run = run_kernel;
+  queued->function = function->object.id;
+  queued->launch = (struct launch){grid, block, shared_bytes, queued->parameters, open_window, queued};
+  for (int i = 0; i < entry->parameter_count; i++) {
+    memcpy(queued->parameters + entry->parameters[i].offset, parameters[i], entry->parameters[i].bytes);
   }
   enqueue(stream, queued);
   return CUDA_SUCCESS;
@@ -71,7 +74,7 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
     REQUIRE(value >= -1 && value <= 100);
   } else {
     REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    REQUIRE(value >= 0 && value <= RAISED_SHARED_BYTES - function->static_shared);
+    REQUIRE(value >= 0 && value <= RAISED_SHARED_BYTES - function->entry->shared_bytes);
     function->dynamic_shared_limit = value;
   }
   return CUDA_SUCCESS;
@@ -83,7 +86,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
   FIND(struct function, function, FUNCTION, handle);
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = function->max_threads; break;
-    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = function->static_shared; break;
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = function->entry->shared_bytes; break;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *value = function->dynamic_shared_limit; break;
     case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = 32; break;
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = COMPUTE_CAPABILITY; break;

@@ -1,49 +1,14 @@
-// Modules: PTX is read for its entries and their limits. Ours is known by its text, and has a build for the host.
+// Modules: all of their PTX is decoded when they load, and what cannot be run is a violation.
 #include "double.h"
-#include "emulator/launch.h"
+#include "ptx/ptx.h"
 
-#include <ctype.h>
-#include <dlfcn.h>
+/** What a card's own instruction takes. */
+enum { STEP_BYTES = 16 };
 
 struct module {
   struct object object;
-  char *ptx;
-  void *library;
+  struct ptx ptx;
 };
-
-static struct host_build {
-  char *ptx, *library_path;
-  struct host_build *next;
-} *host_builds;
-
-void add_kernels(const char *ptx_path, const char *library_path) {
-  struct host_build build = {.next = host_builds};
-  FILE *file = fopen(ptx_path, "r");
-  if (file && getdelim(&build.ptx, &(size_t){0}, '\0', file) > 0) {
-    build.library_path = strdup(library_path);
-    host_builds = memcpy(malloc(sizeof build), &build, sizeof build);
-  } else {
-    violation("cannot read %s", ptx_path);
-  }
-  if (file) fclose(file);
-}
-
-static void *library_for(const char *ptx) {
-  for (struct host_build *build = host_builds; build; build = build->next) {
-    if (strncmp(ptx, build->ptx, strlen(build->ptx))) continue;
-    if (ptx[strlen(build->ptx)]) violation("the PTX does not end in a zero byte");
-    void *library = dlopen(build->library_path, RTLD_NOW);
-    if (!library) violation("%s", dlerror());
-    return library;
-  }
-  return NULL;
-}
-
-static char *without_comments(const char *ptx) {
-  char *text = strdup(ptx);
-  for (char *comment = text; (comment = strstr(comment, "//"));) memset(comment, ' ', strcspn(comment, "\n"));
-  return text;
-}
 
 static CUresult check_header(const char *ptx) {
   const char *version = strstr(ptx, ".version"), *target = strstr(ptx, ".target");
@@ -60,50 +25,13 @@ static CUresult check_header(const char *ptx) {
   return CUDA_SUCCESS;
 }
 
-/** A copy of the entry's text, from after its name to the next entry. */
-static char *find_entry(const char *ptx, const char *name) {
-  for (const char *at = ptx; (at = strstr(at, ".entry"));) {
-    at += strlen(".entry");
-    while (isspace(*at)) at++;
-    size_t length = strcspn(at, "( \t\r\n{");
-    if (length != strlen(name) || strncmp(at, name, length)) continue;
-    const char *next = strstr(at, ".entry");
-    return strndup(at + length, next ? (size_t)(next - at) - length : SIZE_MAX);
-  }
-  return NULL;
-}
-
-/** The bytes of all declarations such as `.shared .align 4 .b8 tile[1024]` in one state space. */
-static int declared_bytes(const char *text, const char *space) {
-  int total = 0;
-  for (const char *at = text; (at = strstr(at, space));) {
-    bool is_declaration = at == text || !isalnum(at[-1]);
-    at += strlen(space);
-    int bits, count = 1, skipped = 0;
-    sscanf(at, " .align %*d%n", &skipped);
-    if (is_declaration && sscanf(at + skipped, " .%*[busf]%d %*[^[,;)][%d]", &bits, &count) >= 1) total += bits / 8 * count;
-  }
-  return total;
-}
-
-static void read_entry(struct function *function, char *entry) {
-  char *body = entry;
-  const char *head = strsep(&body, "{"), *bounds = strstr(head, ".maxntid");
-  int x = MAX_THREADS, y = 1, z = 1;
-  if (bounds) sscanf(bounds, ".maxntid %d , %d , %d", &x, &y, &z);
-  function->max_threads = MIN(x * y * z, MAX_THREADS);
-  function->parameter_bytes = declared_bytes(head, ".param");
-  function->static_shared = body ? declared_bytes(body, ".shared") : 0;
-  function->dynamic_shared_limit = SHARED_BYTES - function->static_shared;
-}
-
 static void finish_module(void *self) {
   struct module *module = self;
   for (struct object *function = live[FUNCTION], *next; function; function = next) {
     next = function->next;
     if (((struct function *)function)->module == module->object.id) destroy_object(function);
   }
-  free(module->ptx);
+  free_ptx(&module->ptx);
 }
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
@@ -111,8 +39,14 @@ CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
   REQUIRE(handle && image);
   TRY(check_header(image));
   struct module *module = create_object(MODULE, sizeof *module, current, finish_module);
-  module->ptx = without_comments(image);
-  module->library = library_for(image);
+  char error[MESSAGE_BYTES];
+  CUresult status = CUDA_ERROR_INVALID_PTX;
+  if (load_ptx(&module->ptx, image, error)) status = charge(module, ROUND_UP(module->ptx.steps * STEP_BYTES, PAGE_BYTES));
+  else violation("%s", error);
+  if (status) {
+    destroy_object(module);
+    return status;
+  }
   *handle = handle_of(module);
   return CUDA_SUCCESS;
 }
@@ -130,29 +64,17 @@ CUresult cuModuleGetFunction(CUfunction *handle, CUmodule module_handle, const c
   ENTER(NEEDS_CONTEXT);
   REQUIRE(handle && name);
   FIND(struct module, module, MODULE, module_handle);
-  EACH(struct function, known, FUNCTION) {
-    if (known->module == module->object.id && !strcmp(known->name, name)) return *handle = handle_of(known), CUDA_SUCCESS;
-  }
-  char *entry = find_entry(module->ptx, name);
+  const struct entry *entry = module->ptx.entries;
+  while (entry && strcmp(entry->name, name)) entry = entry->next;
   if (!entry) return refuse(CUDA_ERROR_NOT_FOUND, "the module has no entry %s", name);
+  EACH(struct function, known, FUNCTION) {
+    if (known->entry == entry) return *handle = handle_of(known), CUDA_SUCCESS;
+  }
   struct function *function = create_object(FUNCTION, sizeof *function, module->object.context, NULL);
   function->module = module->object.id;
-  snprintf(function->name, sizeof function->name, "%s", name);
-  read_entry(function, entry);
-  free(entry);
-  if (function->static_shared > SHARED_BYTES) {
-    destroy_object(function);
-    return refuse(CUDA_ERROR_INVALID_PTX, "%s has more than 48 KiB of static shared memory", name);
-  }
-  if (module->library) {
-    char symbol[sizeof function->name + 16];
-    snprintf(symbol, sizeof symbol, "emulated_%s", function->name);
-    function->kernel = dlsym(module->library, symbol);
-    if (!function->kernel || function->kernel->parameter_bytes != function->parameter_bytes) {
-      violation("the PTX and the source of %s differ in their parameter: run npm run kernels", name);
-      function->kernel = NULL;
-    }
-  }
+  function->entry = entry;
+  function->max_threads = MIN(entry->max_threads ?: MAX_THREADS, MAX_THREADS);
+  function->dynamic_shared_limit = SHARED_BYTES - entry->shared_bytes;
   *handle = handle_of(function);
   return CUDA_SUCCESS;
 }

@@ -28,11 +28,6 @@ static bool apply(char *line) {
   const char *name = strsep(&line, "=");
   if (!line) return false;
   if (!strcmp(name, "fail")) return plan_failure(line), true;
-  if (!strcmp(name, "kernels")) {
-    const char *ptx_path = strsep(&line, "\t");
-    if (line) add_kernels(ptx_path, line);
-    return line;
-  }
   for (size_t i = 0; i < COUNT(NUMBERS); i++) {
     if (strcmp(name, NUMBERS[i].name)) continue;
     double value = strtod(line, NULL);

@@ -1,7 +1,7 @@
 // A stand-in for the CUDA driver, cuFFT and NVML, for tests only: it enforces their rules, finishes queued work late,
-// and runs our kernels on the host. Its sources are in test/driver-double.
+// and interprets the PTX that it is given. Its sources are in test/driver-double.
 import koffi from 'koffi';
-import { buildDriver, buildKernels, missingForBuild, shippedKernels } from '../driver-double/build.js';
+import { buildDriver, missingForBuild } from '../driver-double/build.js';
 
 /** The `skip` option of a test that uses the double. */
 export const withoutDriverDouble = missingForBuild();
@@ -66,8 +66,6 @@ export interface DriverDouble {
   refusals(): string[];
   /** Counts by kind of what is alive, or was when its context went; `{}` when all is clean. */
   leaks(): Record<string, number>;
-  /** Makes PTX that does not ship run too, from its source. */
-  addKernels(sourcePath: string, ptxPath: string): void;
   /** Drops every object, record and setting. Initialisation and threads' current contexts stay. */
   reset(): void;
 }
@@ -81,33 +79,26 @@ export function settingLines({ peer, fail, ...numbers }: DoubleSettings): string
   return [...lines, `fail=${name} ${afterCalls} ${status} ${Math.min(times, Number.MAX_SAFE_INTEGER)}`];
 }
 
-function kernelLine(sourcePath: string, ptxPath: string): string {
-  return `kernels=${ptxPath}\t${buildKernels(sourcePath, ptxPath)}`;
-}
+let built: string | undefined;
 
-let built: { library: string; kernelLines: string[] } | undefined;
-
-function build(): NonNullable<typeof built> {
-  return (built ??= {
-    library: buildDriver(),
-    kernelLines: shippedKernels().map(({ sourcePath, ptxPath }) => kernelLine(sourcePath, ptxPath)),
-  });
+function build(): string {
+  return (built ??= buildDriver());
 }
 
 /** The variables that put a child process on the double. It prints its violations on standard error. */
 export function driverDoubleEnv(settings: DoubleSettings = {}): Record<string, string> {
-  const { library, kernelLines } = build();
+  const library = build();
   return {
     PINLANE_CUDA_LIBRARY: library,
     PINLANE_CUFFT_LIBRARY: library,
     PINLANE_NVML_LIBRARY: library,
-    PINLANE_DOUBLE: [...kernelLines, ...settingLines(settings)].join('\n'),
+    PINLANE_DOUBLE: settingLines(settings).join('\n'),
   };
 }
 
 function loadControls(): DriverDouble {
   Object.assign(process.env, driverDoubleEnv());
-  const { library } = build();
+  const library = build();
   const native = koffi.load(library);
   const configure = native.func('bool double_configure(const char *)');
   const callCount = native.func('int64_t double_call_count(const char *)');
@@ -133,7 +124,6 @@ function loadControls(): DriverDouble {
     violations: listFrom('violations'),
     refusals: listFrom('refusals'),
     leaks: () => Object.fromEntries(leaks().map((line) => [line.split(' ')[0], Number(line.split(' ')[1])])),
-    addKernels: (sourcePath, ptxPath) => send(kernelLine(sourcePath, ptxPath)),
     reset: native.func('void double_reset()'),
   };
 }
