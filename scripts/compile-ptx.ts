@@ -19,7 +19,7 @@ export function compilePtxKernels(root: string): Map<string, Buffer> {
   const headers = Object.fromEntries(files.filter((name) => /\.(cuh|h)$/.test(name)).map((name) => [name, read(name)]));
   const compile = (file: string): Buffer => {
     const ptx = nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx.replace(LAYOUT_ONLY, '');
-    return Buffer.from(signatureLines(join(folder, file), ptx) + ptx);
+    return Buffer.from(ptx + signatureLines(join(folder, file), ptx));
   };
   const sources = files.filter((name) => name.endsWith('.cu'));
   return new Map(sources.map((file) => [`${basename(file, '.cu')}.ptx`, compile(file)]));

@@ -1,11 +1,12 @@
 // PTX keeps only the size of a kernel's struct, so its fields are read from the source.
 import { execFileSync } from 'node:child_process';
 import { parseEntries, signatureLine } from '#lib/backend/cuda/ptx.js';
-import { FIELD_BYTES, type Field, type Signature } from '#lib/backend/cuda/signature.js';
+import { ARGUMENT_BYTES } from '#lib/kernel/gpu/arguments.js';
+import type { Parameter, ParameterType } from '#lib/kernel/gpu/builder.js';
 
-const SCALARS: Readonly<Record<string, Field>> = { 'long long': 'integer', Integer: 'integer', double: 'double' };
+const SCALARS: Readonly<Record<string, ParameterType>> = { 'long long': 'i64', double: 'f64' };
 const DECLARATION = /^(?:const )?(?<type>long long|\w+(?:<\w+>)?)(?<declarators>.+)$/s;
-const DECLARATOR = /^\s*(?<pointer>\*?)\s*(?<name>\w+)(?:\[(?<length>\w+)\])?$/;
+const DECLARATOR = /^\s*(?<pointer>\*?)\s*(?<name>\w+)(?:\[(?<length>\d+)\])?$/;
 
 function partsOf(pattern: RegExp, text: string, what: string): Partial<Record<string, string>> {
   const parts = pattern.exec(text)?.groups;
@@ -17,26 +18,22 @@ function camelCase(name: string): string {
   return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-function arrayLength(source: string, length: string): number {
-  return Number(length) || Number(partsOf(new RegExp(`\\b${length} = (?<value>\\d+)`), source, length)['value']);
-}
-
-function structNamed(source: string, struct: string): Signature {
+/** In their order in memory. Those of inner structs and arrays have names such as `links.0.kind`. */
+function fieldsOf(source: string, struct: string, prefix = ''): Parameter[] {
   const { body } = partsOf(new RegExp(`struct ${struct} {(?<body>[^{}]*);\\s*}`), source, `the type ${struct}`);
-  const fields: Record<string, Field> = {};
+  const fields: Parameter[] = [];
   for (const declaration of body!.split(';')) {
     const { type, declarators } = partsOf(DECLARATION, declaration.trim(), `a field of ${struct}`);
     for (const declarator of declarators!.split(',')) {
       const { pointer, name, length } = partsOf(DECLARATOR, declarator, `"${declaration.trim()}" in ${struct}`);
-      const field = pointer ? 'integer' : (SCALARS[type!] ?? structNamed(source, type!));
-      fields[camelCase(name!)] = length ? new Array<Field>(arrayLength(source, length)).fill(field) : field;
+      const scalar = pointer ? 'i64' : SCALARS[type!];
+      const items = length ? Array.from({ length: Number(length) }, (_, index) => `.${index}`) : [''];
+      for (const path of items.map((item) => prefix + camelCase(name!) + item)) {
+        fields.push(...(scalar ? [{ name: path, type: scalar }] : fieldsOf(source, type!, `${path}.`)));
+      }
     }
   }
   return fields;
-}
-
-function bytesOf(field: Field): number {
-  return typeof field === 'string' ? FIELD_BYTES : Object.values(field).reduce((sum, part) => sum + bytesOf(part), 0);
 }
 
 /** One comment line for each kernel in `ptx`, which was compiled from the file at `path`. */
@@ -44,10 +41,10 @@ export function signatureLines(path: string, ptx: string): string {
   const source = execFileSync('clang-16', ['-E', '-P', '-x', 'c++', path], { encoding: 'utf8' });
   const lines = [...parseEntries(ptx)].map(([name, parameters]) => {
     const { struct } = partsOf(new RegExp(`\\b${name}\\((?<struct>\\w+) \\w+\\)`), source, `the parameter of ${name}`);
-    const signature = structNamed(source, struct!);
-    const [read, compiled] = [bytesOf(signature), parameters[0]!.bytes];
+    const fields = fieldsOf(source, struct!);
+    const [read, compiled] = [fields.length * ARGUMENT_BYTES, parameters[0]!.bytes];
     if (read !== compiled) throw new Error(`${struct!} has ${compiled} bytes, but fields for ${read} were read.`);
-    return signatureLine(name, signature);
+    return signatureLine(name, fields);
   });
   return lines.join('');
 }

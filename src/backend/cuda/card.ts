@@ -2,11 +2,12 @@ import { PinlaneError, unsupported } from '../../core/errors.js';
 import { readPrebuilt } from '../../core/prebuilt.js';
 import { GiB } from '../../core/size.js';
 import type { DeviceInfo } from '../backend.js';
+import { addressOf } from '../os.js';
 import { ATTRIBUTE, loadDriver, STATUS, type Driver, type DriverCall } from './driver.js';
 import { cString, type ToolkitTarget } from './libraries.js';
 import { nvmlFreeBytes } from './nvml.js';
 import { parseSignatures } from './ptx.js';
-import { packerOf, type Packer } from './signature.js';
+import { StructArguments } from './struct-arguments.js';
 
 const OLDEST_DRIVER = 12000;
 export const OLDEST_ARCHITECTURE = 60;
@@ -15,10 +16,11 @@ const openCards = new Map<number, Card>();
 const result = new BigUint64Array(new ArrayBuffer(8));
 const secondResult = new BigUint64Array(new ArrayBuffer(8));
 
-/** One of our own kernels, loaded. */
-export interface Entry {
+export interface ShippedKernel {
   readonly handle: number;
-  readonly pack: Packer;
+  readonly packed: StructArguments;
+  /** To the one argument, as the driver takes it. */
+  readonly pointers: BigUint64Array;
 }
 
 function readText(driver: Driver, call: DriverCall, handle: number): string {
@@ -56,7 +58,7 @@ export class Card implements ToolkitTarget {
   private holders = 0;
   private lost: PinlaneError | undefined;
   private readonly modules = new Map<string, number>();
-  private readonly kernels = new Map<string, Entry>();
+  private readonly kernels = new Map<string, ShippedKernel>();
 
   static retain(ordinal: number): Card {
     const card = openCards.get(ordinal) ?? new Card(loadDriver(), ordinal);
@@ -194,13 +196,14 @@ export class Card implements ToolkitTarget {
   }
 
   /** One of our own kernels, from `prebuilt/FILE.ptx`, loaded on first use. */
-  kernel(file: string, name: string): Entry {
+  kernel(file: string, name: string): ShippedKernel {
     let kernel = this.kernels.get(name);
     if (kernel === undefined) {
       const ptx = readPrebuilt(`${file}.ptx`);
       const module = this.module(file, () => ptx);
-      const signature = parseSignatures(ptx.toString()).get(name)!;
-      kernel = { handle: this.functionIn(module, name), pack: packerOf(name, signature) };
+      const packed = new StructArguments(name, parseSignatures(ptx.toString()).get(name)!);
+      const pointers = BigUint64Array.of(BigInt(addressOf(packed.bytes)));
+      kernel = { handle: this.functionIn(module, name), packed, pointers };
       this.kernels.set(name, kernel);
     }
     return kernel;

@@ -1,5 +1,5 @@
 // Loads and launches generated kernels.
-import { ARGUMENT_BYTES, PackedArguments } from '../../kernel/gpu/arguments.js';
+import { ARGUMENT_BYTES, PlanArguments } from '../../kernel/gpu/arguments.js';
 import { renderModule, type Entry } from '../../kernel/gpu/builder.js';
 import { planProgram } from '../../kernel/gpu/plan.js';
 import type { Launch, Program } from '../../kernel/gpu/program.js';
@@ -49,13 +49,13 @@ function loadModule(card: Card, entries: readonly Entry[]): LoadedModule {
 }
 
 interface PreparedLaunch extends Launch {
-  readonly packed: PackedArguments;
+  readonly packed: PlanArguments;
   /** To each argument, as the driver takes them. */
   readonly pointers: BigUint64Array;
 }
 
 function prepare(launch: Launch, { parameters }: LoadedEntry, values: KernelArguments): PreparedLaunch {
-  const packed = new PackedArguments(parameters, launch.settings, values);
+  const packed = new PlanArguments(parameters, launch.settings, values);
   const start = addressOf(packed.bytes);
   const pointers = BigUint64Array.from(parameters, (_, position) => BigInt(start + position * ARGUMENT_BYTES));
   return { ...launch, packed, pointers };

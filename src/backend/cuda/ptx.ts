@@ -1,5 +1,5 @@
+import type { Parameter } from '../../kernel/gpu/builder.js';
 import type { KernelParameter } from '../backend.js';
-import type { Signature } from './signature.js';
 
 export function isPtx(source: string): boolean {
   return /^\s*\.version\s+\d/m.test(source) && /^\s*\.target\s/m.test(source);
@@ -25,11 +25,16 @@ export function parseEntries(ptx: string): Map<string, KernelParameter[]> {
 }
 
 /** The comment by which shipped PTX tells the fields of a kernel's struct. */
-export function signatureLine(kernel: string, signature: Signature): string {
-  return `// signature ${kernel} ${JSON.stringify(signature)}\n`;
+export function signatureLine(kernel: string, fields: readonly Parameter[]): string {
+  return `// signature ${kernel} ${fields.map(({ name, type }) => `${name}:${type}`).join(' ')}\n`;
 }
 
-export function parseSignatures(ptx: string): Map<string, Signature> {
+function parseField(text: string): Parameter {
+  const [name, type] = text.split(':');
+  return { name: name!, type: type === 'f64' ? 'f64' : 'i64' };
+}
+
+export function parseSignatures(ptx: string): Map<string, Parameter[]> {
   const lines = [...ptx.matchAll(/^\/\/ signature (\w+) (.+)/gm)];
-  return new Map(lines.map(([, kernel, fields]) => [kernel!, JSON.parse(fields!) as Signature]));
+  return new Map(lines.map(([, kernel, fields]) => [kernel!, fields!.split(' ').map(parseField)]));
 }

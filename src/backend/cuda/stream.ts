@@ -1,19 +1,15 @@
 import { toError } from '../../core/errors.js';
 import { tracer, type Timing } from '../../core/trace.js';
 import type { Fence, Queue } from '../fence.js';
-import { addressOf } from '../os.js';
-import type { Card, Entry } from './card.js';
+import type { Card, ShippedKernel } from './card.js';
 import { STATUS } from './driver.js';
-import type { Arguments } from './signature.js';
 import { Stopwatch } from './stopwatch.js';
+import type { Fields } from './struct-arguments.js';
 
 const STREAM_NON_BLOCKING = 1;
 const EVENT_DISABLE_TIMING = 2;
 /** Events of fences that nobody polls are taken back once this many are out. */
 const RECYCLE_FROM = 32;
-
-const parameters = new DataView(new ArrayBuffer(1024));
-let parameterList: BigUint64Array | undefined;
 
 export function createStream(card: Card): number {
   return card.read('cuStreamCreate', STREAM_NON_BLOCKING);
@@ -101,11 +97,10 @@ export class Stream implements Queue {
     }
   }
 
-  /** Launches one of our kernels. `values` names every field of its one parameter, and nothing else. */
-  launch({ handle, pack }: Entry, blocks: number, threads: number, values: Arguments): void {
-    pack(parameters, 0, values);
-    parameterList ??= BigUint64Array.of(BigInt(addressOf(new Uint8Array(parameters.buffer))));
-    this.card.call('cuLaunchKernel', handle, blocks, 1, 1, threads, 1, 1, 0, this.handle, parameterList, null);
+  /** Launches one of our kernels. `fields` names every field of its one parameter, and nothing else. */
+  launch({ handle, packed, pointers }: ShippedKernel, blocks: number, threads: number, fields: Fields): void {
+    packed.assign(fields);
+    this.card.call('cuLaunchKernel', handle, blocks, 1, 1, threads, 1, 1, 0, this.handle, pointers, null);
   }
 
   drain(): void {

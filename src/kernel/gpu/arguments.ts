@@ -21,7 +21,7 @@ interface Varying {
   readonly scratch: number;
 }
 
-/** Settings are written once. `update` allocates nothing, since a small call spends much of its time there. */
+/** The memory that the driver reads an entry's arguments from, with one spare position past their end. */
 export class PackedArguments {
   readonly bytes: Uint8Array;
   private readonly words: Uint32Array;
@@ -29,14 +29,8 @@ export class PackedArguments {
   private readonly singles: Float32Array;
   private readonly doubles: Float64Array;
   private readonly types: readonly ParameterType[];
-  /** Positions in the signature. What the entry does not take goes to a spare one past its end. */
-  private readonly inputsAt: readonly number[];
-  private readonly targetsAt: readonly number[];
-  private readonly scalarsAt: readonly (readonly [number, number])[];
-  private readonly scratchAt: number;
 
-  /** Of `varying`, only the number of each kind counts here. */
-  constructor(parameters: readonly Parameter[], settings: Settings, varying: Varying) {
+  constructor(parameters: readonly Parameter[]) {
     const buffer = new ArrayBuffer((parameters.length + 1) * ARGUMENT_BYTES);
     this.bytes = new Uint8Array(buffer);
     this.words = new Uint32Array(buffer);
@@ -44,7 +38,32 @@ export class PackedArguments {
     this.singles = new Float32Array(buffer);
     this.doubles = new Float64Array(buffer);
     this.types = parameters.map(({ type }) => type);
+  }
 
+  protected write(position: number, value: number | bigint): void {
+    if (typeof value === 'bigint') this.integers[position] = value;
+    else if (this.types[position] === 'f32') this.singles[2 * position] = value;
+    else if (this.types[position] === 'f64') this.doubles[position] = value;
+    else this.writeInteger(position, value);
+  }
+
+  protected writeInteger(position: number, value: number): void {
+    this.words[2 * position] = value;
+    this.words[2 * position + 1] = Math.floor(value / 2 ** 32);
+  }
+}
+
+/** Settings are written once. `update` allocates nothing, since a small call spends much of its time there. */
+export class PlanArguments extends PackedArguments {
+  /** Positions in the signature. What the entry does not take goes to the spare one. */
+  private readonly inputsAt: readonly number[];
+  private readonly targetsAt: readonly number[];
+  private readonly scalarsAt: readonly (readonly [number, number])[];
+  private readonly scratchAt: number;
+
+  /** Of `varying`, only the number of each kind counts here. */
+  constructor(parameters: readonly Parameter[], settings: Settings, varying: Varying) {
+    super(parameters);
     const unset = new Map(parameters.map(({ name }, position) => [name, position]));
     const claim = (name: string): number => {
       const position = unset.get(name) ?? parameters.length;
@@ -77,17 +96,5 @@ export class PackedArguments {
         this.write(positions[0], value);
       }
     }
-  }
-
-  private write(position: number, value: number | bigint): void {
-    if (typeof value === 'bigint') this.integers[position] = value;
-    else if (this.types[position] === 'f32') this.singles[2 * position] = value;
-    else if (this.types[position] === 'f64') this.doubles[position] = value;
-    else this.writeInteger(position, value);
-  }
-
-  private writeInteger(position: number, value: number): void {
-    this.words[2 * position] = value;
-    this.words[2 * position + 1] = Math.floor(value / 2 ** 32);
   }
 }

@@ -1,8 +1,8 @@
 // Launches of kernels/cuda/fft-columns.cuh.
 import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
-import type { Entry } from '../card.js';
-import type { Arguments } from '../signature.js';
+import type { ShippedKernel } from '../card.js';
+import type { Fields } from '../struct-arguments.js';
 import type { Stream } from '../stream.js';
 import { loadKernel, twiddleTable } from './on-chip.js';
 import type { Holdings } from './plan.js';
@@ -30,7 +30,7 @@ export interface Columns {
   readonly scale: number;
 }
 
-function namedStrides([outer, middle, position]: Strides): Arguments {
+function namedStrides([outer, middle, position]: Strides): Fields {
   return { outer, middle, position };
 }
 
@@ -43,7 +43,7 @@ function blockValues(precision: Precision, n: number): number {
 /** The column kernel of one length. It holds `n` complex values. */
 export class ColumnKernel {
   private readonly stream: Stream;
-  private readonly kernel: Entry;
+  private readonly kernel: ShippedKernel;
   private readonly blockValues: number;
   private readonly twiddles: Address;
 

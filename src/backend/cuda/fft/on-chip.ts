@@ -1,6 +1,6 @@
 // Which kernels there are that transform a line in registers and shared memory (kernels/cuda/fft-*.cuh).
 import type { Precision } from '../../fft.js';
-import type { Entry } from '../card.js';
+import type { ShippedKernel } from '../card.js';
 import type { Site } from './plan.js';
 
 export const SHORTEST = 16;
@@ -28,7 +28,7 @@ export function hasKernel(family: Family, precision: Precision, n: number): bool
 }
 
 /** Loads a kernel, which can run out of memory: so plans do it when they are built. */
-export function loadKernel({ stream, precision }: Site, family: Family, n: number): Entry {
+export function loadKernel({ stream, precision }: Site, family: Family, n: number): ShippedKernel {
   return stream.card.kernel(`fft-${precision}-${n}`, `${family}_${precision}_${n}`);
 }
 

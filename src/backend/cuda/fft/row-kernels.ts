@@ -2,8 +2,8 @@
 import { KiB } from '../../../core/size.js';
 import type { Address } from '../../address.js';
 import type { Precision } from '../../fft.js';
-import type { Entry } from '../card.js';
-import type { Arguments } from '../signature.js';
+import type { ShippedKernel } from '../card.js';
+import type { Fields } from '../struct-arguments.js';
 import type { Stream } from '../stream.js';
 import { hasKernel, loadKernel, twiddleTable } from './on-chip.js';
 import { valueBytes, type Holdings } from './plan.js';
@@ -60,8 +60,8 @@ export function progressBytes(precision: Precision, n: number, rows: number): nu
 export class RowKernels {
   private readonly stream: Stream;
   private readonly precision: Precision;
-  private readonly rowsKernel: Entry;
-  private readonly chainKernel: Entry | undefined;
+  private readonly rowsKernel: ShippedKernel;
+  private readonly chainKernel: ShippedKernel | undefined;
   private readonly blockRows: number;
   private readonly threads: number;
   private readonly prefetchBlocks: number;
@@ -84,7 +84,7 @@ export class RowKernels {
     this.twiddles = holdings.upload(twiddleTable(n, radix));
   }
 
-  private rowsJob(rows: Rows): Arguments {
+  private rowsJob(rows: Rows): Fields {
     return {
       target: rows.target,
       targetLength: rows.targetLength,
@@ -100,7 +100,7 @@ export class RowKernels {
     };
   }
 
-  private launch(kernel: Entry, count: number, job: Arguments): void {
+  private launch(kernel: ShippedKernel, count: number, job: Fields): void {
     this.stream.launch(kernel, Math.ceil(count / this.blockRows), this.threads, job);
   }
 

@@ -2,7 +2,7 @@
 import { DTYPES } from '../../../core/dtype.js';
 import type { Address } from '../../address.js';
 import type { FilterResponse } from '../../fft.js';
-import type { Entry } from '../card.js';
+import type { ShippedKernel } from '../card.js';
 import type { Site } from './plan.js';
 
 const THREADS = 256;
@@ -22,10 +22,10 @@ export interface Product {
 }
 
 export class TableKernels {
-  private readonly kernels: Record<'chirp' | 'response' | 'product', Entry>;
+  private readonly kernels: Record<'chirp' | 'response' | 'product', ShippedKernel>;
 
   constructor(private readonly site: Site) {
-    const load = (name: string): Entry => site.stream.card.kernel('fft-tables', `${name}_${site.precision}`);
+    const load = (name: string): ShippedKernel => site.stream.card.kernel('fft-tables', `${name}_${site.precision}`);
     this.kernels = { chirp: load('make_chirp'), response: load('prepare_response'), product: load('multiply_rows') };
   }
 

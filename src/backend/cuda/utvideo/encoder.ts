@@ -4,14 +4,14 @@ import { MAX_ENCODINGS } from '../../frame-encoder.js';
 import type { EncoderMemory, EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import { addressOf } from '../../os.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
-import type { Entry } from '../card.js';
+import type { ShippedKernel } from '../card.js';
 import { CudaTextures } from '../gl-textures.js';
 import type { Stream } from '../stream.js';
 import { frameFields, frameLaunches, KERNELS, scratchLayout, THREADS } from './launches.js';
 
 /** Frames take turns on one stream, so one scratch area serves them all. */
 class CudaEncoder implements FrameEncoder {
-  private readonly kernels: ReadonlyMap<string, Entry>;
+  private readonly kernels: ReadonlyMap<string, ShippedKernel>;
   /** Where kernels can write the sizes themselves. A copy would queue behind the frames that are crossing the link. */
   private readonly mappedSizes: Address | undefined;
   private frames = 0;

@@ -2,7 +2,7 @@
 import { roundUp } from '../../../core/size.js';
 import type { Address } from '../../address.js';
 import { maxSlicePixels, PLANES, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
-import type { Arguments } from '../signature.js';
+import type { Fields } from '../struct-arguments.js';
 
 export const THREADS = 256;
 const TILE_PIXELS = 16 * THREADS;
@@ -62,7 +62,7 @@ export function frameFields(
   scratch: Address,
   output: Address,
   size: Address,
-): Arguments {
+): Fields {
   const fields: Record<string, number | boolean> = {
     top: picture.top,
     step: picture.step,
