@@ -5,13 +5,15 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { planCpuFft } from '#lib/backend/cpu/fft/planner.js';
-import { STACK_BYTES } from '#lib/backend/cpu/fft/layout.js';
 import { addressOf, addressSpace, allocatePages, moveBytes } from '#lib/backend/os.js';
 import { DTYPE_INFO, DTYPES, isComplex } from '#lib/core/dtype.js';
 import { readPrebuilt } from '#lib/core/prebuilt.js';
 import { GiB, KiB, MiB } from '#lib/core/size.js';
 import { root, scratchFolder } from './support/environment.js';
 import { runPython, withoutPython } from './support/python.js';
+
+// Plans depend on the number of threads, and are to be the same on every machine.
+process.env['PINLANE_CPU_THREADS'] = '4';
 
 const KINDS = ['complex', 'fromReal', 'toReal'];
 const PRECISIONS = ['single', 'double'];
@@ -70,7 +72,9 @@ function randomSource(c) {
 
 function runJob(c, source, target) {
   const plan = planCpuFft(c, c.scratchLimit).create();
-  plan.run({ source, target, outer: c.outer, inner: c.inner, inverse: c.inverse, scale: c.scale }, 0);
+  const linesOf = ({ address, dtype, length, planar }) => ({ address, dtype, length, planar });
+  const { outer, inner, inverse, scale } = c;
+  plan.run({ source: linesOf(source), target: linesOf(target), outer, inner, inverse, scale }, 0);
   plan.destroy();
 }
 
@@ -263,44 +267,48 @@ test('lines more than 4 GiB and 2^32 elements apart are found', { skip: !address
 });
 
 test('a recipe reports exactly the memory that its plan takes', (t) => {
-  const { Instance } = WebAssembly;
+  const { Memory } = WebAssembly;
   const made = [];
-  t.mock.method(WebAssembly, 'Instance', function (module) {
-    return made[made.push(new Instance(module)) - 1];
+  t.mock.method(WebAssembly, 'Memory', function (limits) {
+    return made[made.push(new Memory(limits)) - 1];
   });
-  for (const c of [1, 1000, 1009, 100003].flatMap((n) => everyKind({ n, inner: 5 }))) {
+  for (const c of [1, 1000, 1009, 100003].flatMap((n) => everyKind({ n, inner: n === 1000 ? 500 : 5 }))) {
     const recipe = planCpuFft(c, c.scratchLimit);
     assert.equal(made.length, 0);
     recipe.create().destroy();
-    assert.equal(made.pop().exports.memory.buffer.byteLength, recipe.held.plans + recipe.held.workspace);
+    assert.equal(made.pop().buffer.byteLength, recipe.held.plans + recipe.held.workspace);
     assert.equal(recipe.borrowedBytes, 0);
   }
 });
 
-test('the layout leaves the kernels their stack', () => {
+test('the kernels have no static data, for which the layout leaves no place', () => {
+  const LINKER_DATA_START = 1024;
+  const env = { memory: new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }) };
   for (const precision of PRECISIONS) {
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(readPrebuilt(`fft-${precision}.wasm`)));
-    assert.ok(exports.__heap_base.value <= STACK_BYTES);
+    const module = new WebAssembly.Module(readPrebuilt(`fft-${precision}.wasm`));
+    assert.equal(new WebAssembly.Instance(module, { env }).exports.__heap_base.value, LINKER_DATA_START);
   }
 });
 
 test('small plans are small, and scratch keeps to its limit where one line allows', () => {
-  for (const c of [1, 16, 1000].flatMap((n) => everyKind({ n, outer: 1e6 }))) {
+  for (const c of [1, 16, 1000].flatMap((n) => everyKind({ n, outer: 100 }))) {
     const { plans, workspace } = planCpuFft(c, GiB).held;
     assert.ok(plans + workspace <= 256 * KiB, JSON.stringify(c));
   }
   for (const c of [100, 1009, 4096, 8191, 2 ** 16, 100003].flatMap((n) => everyKind({ n, inner: 1000 }))) {
     const oneLine = planCpuFft(c, 0).held.workspace;
     for (const limit of [128 * KiB, 300 * KiB, MiB, 8 * MiB]) {
-      assert.ok(planCpuFft(c, limit).held.workspace <= Math.max(limit, oneLine), JSON.stringify(c));
+      const forThreads = limit > 2 * MiB ? limit : 0;
+      assert.ok(planCpuFft(c, limit).held.workspace <= Math.max(limit, oneLine) + forThreads, JSON.stringify(c));
     }
   }
 });
 
-test('one plan serves any outer, and every wide inner', () => {
+test('one plan serves every small outer, one every large one, and one every wide inner', () => {
   const keyOf = (fields) => planCpuFft(caseOf({ n: 2048, ...fields }), 16 * MiB).key;
-  assert.equal(keyOf({ outer: 1 }), keyOf({ outer: 1e9 }));
-  assert.equal(keyOf({ inner: 200 }), keyOf({ inner: 1e9, outer: 7 }));
+  assert.equal(keyOf({ outer: 1 }), keyOf({ outer: 60 }));
+  assert.equal(keyOf({ outer: 200 }), keyOf({ outer: 1e9 }));
+  assert.equal(keyOf({ inner: 2100 }), keyOf({ inner: 1e9, outer: 7 }));
   assert.notEqual(keyOf({}), keyOf({ sourceDType: 'float32' }));
 });
 

@@ -1,8 +1,9 @@
 // Gets arrays back that were dropped without `dispose`. V8 does not know what they weigh, so it would take its time.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { getHeapStatistics } from 'node:v8';
 import { MiB } from '../core/size.js';
+
+export { collectGarbage } from '../core/garbage.js';
 
 /** Less than this is not worth a collection, which takes some milliseconds. */
 const LEAST_GARBAGE = 64 * MiB;
@@ -10,16 +11,6 @@ const LEAST_GARBAGE = 64 * MiB;
 const GARBAGE_OVER_HEAP = 4;
 /** A few large arrays are an ordinary program, and should not pay for a collection. */
 const LEAST_NEW_ARRAYS = 4;
-
-let collect: (() => void) | undefined;
-
-export function collectGarbage(): void {
-  if (!collect) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
-  }
-  collect();
-}
 
 /** How many arrays, and how many bytes of them, a device must have before it looks for dropped ones. */
 export interface Threshold {

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { abs, add, astype, copy, fft, ifft, irfft, mul, rfft, sub, type DeviceArray } from 'pinlane';
+import { threadCount } from '#lib/backend/cpu/team.js';
 import { engineOf } from '#lib/device/device.js';
 import { MAX_PLAN_BYTES, MAX_PLANS, PlanCache } from '#lib/fft/plan-cache.js';
 import {
@@ -73,7 +74,9 @@ onEveryBackend('Memory', (backend) => {
       assert.ok(relativeError(everyNth(data, 2), host.data) < 1e-6);
       assert.equal(device.memory().live, 2 * host.data.byteLength);
     }
-    assert.ok(device.memory().peak <= 2 * host.data.byteLength + 2 * MiB);
+    // Each further thread of the CPU has scratch for a few lines, in each of the two plans.
+    const forThreads = backend.id === 'cpu' ? (threadCount() - 1) * 0.35 * MiB : 0;
+    assert.ok(device.memory().peak <= 2 * host.data.byteLength + 2 * MiB + forThreads);
   });
 
   test('plans of many lengths stay within the bounds of their cache', async () => {

@@ -62,7 +62,7 @@ INLINE void fold_pair(void *slot, unsigned k, unsigned half, const complex *root
   write_at(slot, mirror, r, r == RUN ? reversed(mirrored) : mirrored);
 }
 
-INLINE void fold_slot(void *slot, unsigned half, const complex *roots, bool to_real, reach r) {
+INLINE void fold_ends(void *slot, unsigned half, bool to_real, reach r) {
   cvector first = read_at(slot, 0, r);
   if (to_real) {
     vector last = read_at(slot, half, r).re;
@@ -71,24 +71,32 @@ INLINE void fold_slot(void *slot, unsigned half, const complex *roots, bool to_r
     write_at(slot, 0, r, (cvector){first.re + first.im, SPLAT(0)});
     write_at(slot, half, r, (cvector){first.re - first.im, SPLAT(0)});
   }
-  real factor = to_real ? 1 : 0.5;
-  unsigned k = 1;
-  if (r == SINGLE) {
-    ROLLED for (; 2 * (k + LANES) <= half; k += LANES) fold_pair(slot, k, half, roots, SPLAT(factor), RUN);
+}
+
+INLINE void fold_slot(void *slot, unsigned half, const complex *roots, bool to_real, unsigned k, unsigned end,
+                      reach r) {
+  if (k == 0) {
+    fold_ends(slot, half, to_real, r);
+    k++;
   }
-  ROLLED for (; 2 * k <= half; k++) fold_pair(slot, k, half, roots, SPLAT(factor), r);
+  real factor = to_real ? 1 : 0.5;
+  if (r == SINGLE) {
+    ROLLED for (; k + LANES < end; k += LANES) fold_pair(slot, k, half, roots, SPLAT(factor), RUN);
+  }
+  ROLLED for (; k < end; k++) fold_pair(slot, k, half, roots, SPLAT(factor), r);
 }
 
 /**
  * A real line of even length is transformed as `half` complex values. This turns their spectrum into the line's
  * half + 1 bins or, with `to_real`, the line's conjugated bins into their conjugated spectrum.
- * `roots[k]` is exp(-pi i k / half).
+ * `roots[k]` is exp(-pi i k / half). It does the values k and half - k, for k from `first` up to `end`, which is
+ * half / 2 + 1 at most.
  */
 EXPORT(fold)(void *slots, unsigned pitch, int lanes, unsigned count, unsigned half, const complex *roots,
-             bool to_real) {
+             bool to_real, unsigned first, unsigned end) {
   for (unsigned slot = 0; slot < count; slot++) {
-    if (lanes == 1) fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, SINGLE);
-    else fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, GROUP);
+    if (lanes == 1) fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, first, end, SINGLE);
+    else fold_slot(slot_at(slots, pitch, slot), half, roots, to_real, first, end, GROUP);
   }
 }
 

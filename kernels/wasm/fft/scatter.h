@@ -57,8 +57,10 @@ INLINE void scatter_line(const complex *from, real *line, strided s, complex sca
   int index = 0;
   if (s.imaginary == 1 && s.step == 2) {
     vector scales = interleave(splat(&scale)).low;
+    // Adding -0 changes nothing, so a real part keeps its sign here as it does below.
+    vector zeros = interleave((cvector){SPLAT(-0.0), SPLAT(0)}).low;
     for (; index + LANES / 2 <= s.count; index += LANES / 2, line += LANES) {
-      *(vector *)line = *(vector *)(from + index) * scales + SPLAT(0);
+      *(vector *)line = *(vector *)(from + index) * scales + zeros;
     }
   }
   ROLLED for (; index < s.count; index++, line += s.step) {

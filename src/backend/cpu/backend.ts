@@ -2,7 +2,8 @@ import { cpus } from 'node:os';
 import { unsupported } from '../../core/errors.js';
 import type { Backend, DeviceInfo } from '../backend.js';
 import { ENDED, type Queue } from '../fence.js';
-import { fillBytes, hostMemory, moveBytes } from '../os.js';
+import { hostMemory } from '../os.js';
+import { copyOnAllCores, zeroOnAllCores } from './bytes.js';
 import { planCpuFft } from './fft/planner.js';
 import { cpuKernelPlanner } from './generated/planner.js';
 import { CpuMemory } from './memory.js';
@@ -35,8 +36,8 @@ export function openCpuBackend(): Backend {
     compute: immediateQueue,
     link: undefined,
     importer: undefined,
-    zero: (address, bytes) => fillBytes(address, 0, bytes),
-    copy: moveBytes,
+    zero: zeroOnAllCores,
+    copy: copyOnAllCores,
     planKernel: cpuKernelPlanner(memory),
     planFft: planCpuFft,
     planEncoder: planCpuEncoder,

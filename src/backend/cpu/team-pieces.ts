@@ -22,9 +22,10 @@ export interface Failure {
 }
 
 const TOTAL = 0;
-const NEXT = 1;
-const ENDED = 2;
-const FAILED = 3;
+const THREADS = 1;
+const NEXT = 2;
+const ENDED = 3;
+const FAILED = 4;
 
 /** The pieces of one job. Every job has counters of its own, so a thread that comes late finds nothing to claim. */
 export class Pieces {
@@ -34,9 +35,10 @@ export class Pieces {
     this.total = counters[TOTAL]!;
   }
 
-  static of(total: number): Pieces {
-    const counters = new Int32Array(new SharedArrayBuffer(16));
+  static of(total: number, threads: number): Pieces {
+    const counters = new Int32Array(new SharedArrayBuffer(4 * (FAILED + 1)));
     counters[TOTAL] = total;
+    counters[THREADS] = threads;
     return new Pieces(counters);
   }
 
@@ -51,10 +53,10 @@ export class Pieces {
   /** Runs pieces until none is left. One that throws is reported before it counts as ended, and cancels the rest. */
   work(run: (piece: number) => void, report: (thrown: unknown) => void): void {
     const { counters, total } = this;
-    for (let piece; (piece = Atomics.add(counters, NEXT, 1)) < total;) {
+    for (let turn; (turn = Atomics.add(counters, NEXT, 1)) < total;) {
       let ended = 1;
       try {
-        run(piece);
+        run(this.pieceAt(turn));
       } catch (thrown) {
         ended += Math.max(0, total - Atomics.exchange(counters, NEXT, total));
         Atomics.store(counters, FAILED, 1);
@@ -70,5 +72,13 @@ export class Pieces {
     for (let ended; (ended = Atomics.load(this.counters, ENDED)) < this.total;) {
       Atomics.wait(this.counters, ENDED, ended);
     }
+  }
+
+  /** Pieces that run at the same time lie far apart, or several threads would each zero the same fresh huge page. */
+  private pieceAt(turn: number): number {
+    const threads = this.counters[THREADS]!;
+    const stretch = turn % threads;
+    const start = stretch * Math.floor(this.total / threads) + Math.min(stretch, this.total % threads);
+    return start + Math.floor(turn / threads);
   }
 }

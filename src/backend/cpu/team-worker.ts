@@ -2,17 +2,21 @@
 import { on } from 'node:events';
 import { workerData, type MessagePort } from 'node:worker_threads';
 import { PinlaneError, toError } from '../../core/errors.js';
+import { collectGarbage } from '../../core/garbage.js';
 import { Pieces, type Failure, type Order, type PieceRunner } from './team-pieces.js';
 
-type Start = (setup: unknown) => PieceRunner<unknown>;
+type Start = (setup: unknown, thread: number) => PieceRunner<unknown>;
 
-const { port, ready } = workerData as { port: MessagePort; ready: Int32Array };
+const COLLECTION_DELAY_MS = 200;
+
+const { thread, port, ready } = workerData as { thread: number; port: MessagePort; ready: Int32Array };
 const runners = new Map<number, PieceRunner<unknown>>();
+let collection: NodeJS.Timeout | undefined;
 
 async function learn(task: number, url: string, name: string, setup: unknown): Promise<void> {
   try {
     const exported = (await import(url)) as Record<string, Start>;
-    runners.set(task, exported[name]!(setup));
+    runners.set(task, exported[name]!(setup, thread));
   } catch {
     // The calling thread has a runner, so this one only lacks room for another. It leaves the task to the rest.
   }
@@ -26,6 +30,11 @@ function report(thrown: unknown): void {
 function forget(task: number): void {
   runners.get(task)?.release?.();
   runners.delete(task);
+  // A WebAssembly memory lasts until every thread has collected it, and this one makes too little garbage to do so.
+  collection ??= setTimeout(() => {
+    collection = undefined;
+    collectGarbage();
+  }, COLLECTION_DELAY_MS).unref();
 }
 
 const orders = on(port, 'message') as AsyncIterable<[Order]>;

@@ -18,12 +18,12 @@ class Thread {
   private readonly ready = new Int32Array(new SharedArrayBuffer(4));
   private readonly port: MessagePort;
 
-  constructor() {
+  constructor(thread: number) {
     const { port1, port2 } = new MessageChannel();
     this.port = port1;
     try {
       const worker = new Worker(new URL('./team-worker.js', import.meta.url), {
-        workerData: { port: port2, ready: this.ready },
+        workerData: { thread, port: port2, ready: this.ready },
         transferList: [port2],
         // The program's flags and preloads, such as --input-type, are not meant for this script.
         execArgv: [],
@@ -73,21 +73,22 @@ export function holdThreads(): () => void {
 }
 
 /** Code that every thread can run, with the state that each keeps for it until `release`. */
-export class ParallelTask<Setup, Job> {
+export class ParallelTask<Setup, Job, Runner extends PieceRunner<Job> = PieceRunner<Job>> {
   private readonly id = ++lastTask;
-  private readonly runner: PieceRunner<Job>;
+  /** That of the calling thread. */
+  readonly runner: Runner;
 
   /**
    * The module at `url` exports `start` under that function's own name. It is called here at once, and on each other
    * thread with a clone of `setup` before that thread's first piece. There it may run after the job has ended, so it
-   * must touch no array; and if it throws there, that thread stays out.
+   * must touch no array; and if it throws there, that thread stays out. The calling thread is number 0.
    */
   constructor(
     private readonly url: string,
-    private readonly start: (setup: Setup) => PieceRunner<Job>,
+    private readonly start: (setup: Setup, thread: number) => Runner & PieceRunner<Job>,
     private readonly setup: Setup,
   ) {
-    this.runner = start(setup);
+    this.runner = start(setup, 0);
   }
 
   /**
@@ -97,7 +98,7 @@ export class ParallelTask<Setup, Job> {
    */
   run(job: Job, count: number, mostThreads = Infinity): void {
     const others = Math.min(count, mostThreads, threadCount()) - 1;
-    if (others > 0) this.share(job, Pieces.of(count), others);
+    if (others > 0) this.share(job, Pieces.of(count, others + 1), others);
     else for (let piece = 0; piece < count; piece++) this.runner.run(job, piece);
   }
 
@@ -110,7 +111,7 @@ export class ParallelTask<Setup, Job> {
   }
 
   private share(job: Job, pieces: Pieces, others: number): void {
-    while (threads.length < others) threads.push(new Thread());
+    while (threads.length < others) threads.push(new Thread(threads.length + 1));
     const uninvited = new Set(threads.slice(0, others));
     let failure: Error | undefined;
     pieces.work(

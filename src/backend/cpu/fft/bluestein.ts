@@ -1,9 +1,18 @@
 // Bluestein's method: with the chirp c[j] = exp(-pi i j^2 / n), the DFT of x is c times the convolution of x c with
 // conj(c).
-import type { Layout } from './layout.js';
+import type { Layout, Offset } from './layout.js';
 import type { Bluestein } from './method.js';
 import { storeRoot } from './roots.js';
+import { PIECE_VALUES, type Stages } from './stages.js';
 import type { Transform } from './transform.js';
+
+interface Product {
+  readonly from: Offset;
+  readonly to: Offset;
+  readonly table: Offset;
+  /** -1 conjugates `from`. */
+  readonly sign: number;
+}
 
 function storeChirp(table: Float32Array | Float64Array, n: number): void {
   // j^2 modulo 2n, built up by sums because j^2 itself can pass 2^53.
@@ -11,13 +20,27 @@ function storeChirp(table: Float32Array | Float64Array, n: number): void {
     storeRoot(table, 2 * j, square, 2 * n);
 }
 
-export function layOutBluestein(method: Bluestein, padded: Transform, lanes: number, layout: Layout): Transform {
+export function layOutBluestein(
+  method: Bluestein,
+  padded: Transform,
+  lanes: number,
+  layout: Layout,
+  stages: Stages,
+): Transform {
   const { n } = method;
   const { n: length } = method.padded;
   const valueBytes = layout.valueBytes(lanes);
   const chirp = layout.complexTable(n);
   /** The spectrum of conj(c), conjugated and divided by its length, so that a forward transform acts as the inverse. */
   const filter = layout.complexTable(length);
+
+  const multiply = stages.add<Product>(({ kernels }, { from, to, table, sign }, first, end) => {
+    const skipped = first * valueBytes;
+    kernels.multiply(from + skipped, to + skipped, lanes, end - first, table + first * layout.valueBytes(1), sign);
+  });
+  const clear = stages.add<Offset>(({ kernels }, start, first, end) =>
+    kernels.clear(start + first * valueBytes, 0, 1, (end - first) * valueBytes),
+  );
 
   return {
     prepare(engine, slots, pitch) {
@@ -26,7 +49,8 @@ export function layOutBluestein(method: Bluestein, padded: Transform, lanes: num
       storeChirp(chirpTable, n);
 
       // The chirp is even, so its own spectrum is the conjugate of that of conj(c).
-      const values = engine.reals(slots, 2 * length * lanes).fill(0);
+      clear(engine, slots, length, PIECE_VALUES);
+      const values = engine.reals(slots, 2 * length * lanes);
       for (let j = 0; j < n; j++) {
         const mirror = j === 0 ? 0 : length - j;
         values[2 * j * lanes] = values[2 * mirror * lanes] = chirpTable[2 * j]!;
@@ -39,16 +63,15 @@ export function layOutBluestein(method: Bluestein, padded: Transform, lanes: num
     },
 
     run(engine, from, to, pitch, count) {
-      const { kernels } = engine;
       for (let slot = 0; slot < count; slot++) {
         const values = from + slot * pitch;
         const bins = to + slot * pitch;
-        kernels.multiply(values, values, lanes, n, chirp, 1);
-        kernels.clear(values + n * valueBytes, pitch, 1, (length - n) * valueBytes);
+        multiply(engine, { from: values, to: values, table: chirp, sign: 1 }, n, PIECE_VALUES);
+        clear(engine, values + n * valueBytes, length - n, PIECE_VALUES);
         padded.run(engine, values, bins, pitch, 1);
-        kernels.multiply(bins, values, lanes, length, filter, -1);
+        multiply(engine, { from: bins, to: values, table: filter, sign: -1 }, length, PIECE_VALUES);
         padded.run(engine, values, bins, pitch, 1);
-        kernels.multiply(bins, bins, lanes, n, chirp, -1);
+        multiply(engine, { from: bins, to: bins, table: chirp, sign: -1 }, n, PIECE_VALUES);
       }
     },
   };

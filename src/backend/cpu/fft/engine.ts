@@ -1,11 +1,7 @@
-// One instance of the WebAssembly kernels (`kernels/wasm/fft/`), with a memory of its own.
-import { PinlaneError, unsupported } from '../../../core/errors.js';
-import { readPrebuilt } from '../../../core/prebuilt.js';
-import { formatSize } from '../../../core/size.js';
+// One thread's instance of the WebAssembly kernels (`kernels/wasm/fft/`).
 import type { Address } from '../../address.js';
-import type { Precision } from '../../fft.js';
-import { addressOf, addressSpace, preferHugePages } from '../../os.js';
-import { WASM_PAGE_BYTES, type Offset } from './layout.js';
+import type { Home } from './home.js';
+import type { Offset } from './layout.js';
 
 /** Where lines wait to be transformed. A slot holds `lanes` lines: one in each vector lane, or a single long one. */
 export interface Slots {
@@ -30,11 +26,21 @@ export interface Strided {
 }
 
 interface Kernels {
-  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
+  readonly __stack_pointer: { value: Offset };
   transform(from: Offset, to: Offset, pitch: number, slots: number, passes: Offset, passCount: number): void;
   multiply(from: Offset, to: Offset, lanes: number, count: number, table: Offset, sign: number): void;
   rotate(slots: Offset, pitch: number, groups: number, count: number, table: Offset, fineCount: number): void;
-  fold(slots: Offset, pitch: number, lanes: number, count: number, half: number, roots: Offset, toReal: boolean): void;
+  fold(
+    slots: Offset,
+    pitch: number,
+    lanes: number,
+    count: number,
+    half: number,
+    roots: Offset,
+    toReal: boolean,
+    first: number,
+    end: number,
+  ): void;
   halveFirst(slots: Offset, pitch: number, lanes: number, count: number): void;
   clear(slots: Offset, pitch: number, count: number, bytes: number): void;
   convert(from: Offset, to: Offset, count: number, dtype: number): void;
@@ -42,52 +48,32 @@ interface Kernels {
   scatter(...slotsLinesAndScales: number[]): void;
 }
 
-// TypeScript declares WebAssembly only together with the DOM. It is absent under `--jitless`.
-declare const WebAssembly:
-  { Module: new (code: Uint8Array) => object; Instance: new (module: object) => { exports: Kernels } } | undefined;
-
-const modules: Partial<Record<Precision, object>> = {};
-
-function instantiate(precision: Precision, bytes: number): Kernels {
-  if (typeof WebAssembly === 'undefined') {
-    throw unsupported(
-      'The FFT on the CPU needs WebAssembly, which this Node has turned off. Run it without --jitless.',
-    );
-  }
-  const module = (modules[precision] ??= new WebAssembly.Module(readPrebuilt(`fft-${precision}.wasm`)));
-  try {
-    const kernels = new WebAssembly.Instance(module).exports;
-    kernels.memory.grow((bytes - kernels.memory.buffer.byteLength) / WASM_PAGE_BYTES);
-    return kernels;
-  } catch (cause) {
-    if (!(cause instanceof RangeError)) throw cause;
-    const message =
-      `Out of host memory for an FFT plan of ${formatSize(bytes)}. Free some memory or transform shorter lines. ` +
-      'Under a limit on address space (ulimit -v), run Node with --disable-wasm-trap-handler.';
-    throw new PinlaneError('OUT_OF_MEMORY', message, { cause });
-  }
-}
+declare const WebAssembly: { Instance: new (module: object, imports: object) => { exports: Kernels } };
 
 export class Engine {
   readonly kernels: Kernels;
   /** Where offset 0 lies in the process. */
   readonly address: Address;
 
+  /** It touches no memory, which may be gone by the time a thread gets here. */
   constructor(
-    private readonly precision: Precision,
-    private readonly bytes: number,
+    private readonly home: Home,
+    stackTop: Offset,
   ) {
-    this.kernels = instantiate(precision, bytes);
-    this.address = addressOf(this.words(0, 1));
-    preferHugePages(this.address, bytes);
+    this.kernels = new WebAssembly.Instance(home.module, { env: { memory: home.memory } }).exports;
+    this.kernels.__stack_pointer.value = stackTop;
+    this.address = home.address;
   }
 
   reals(start: Offset, count: number): Float32Array | Float64Array {
-    return new (this.precision === 'single' ? Float32Array : Float64Array)(this.kernels.memory.buffer, start, count);
+    const { precision, memory } = this.home;
+    return precision === 'single'
+      ? new Float32Array(memory.buffer, start, count)
+      : new Float64Array(memory.buffer, start, count);
   }
 
   words(start: Offset, count: number): Uint32Array {
-    return new Uint32Array(this.kernels.memory.buffer, start, count);
+    return new Uint32Array(this.home.memory.buffer, start, count);
   }
 
   /** Fills the slots, conjugating if `sign` is -1. */
@@ -107,10 +93,5 @@ export class Engine {
       from.start, from.pitch, from.lanes, start, lines, columns, columnStep, slabStep, count, step, imaginary,
       scale, sign * scale,
     );
-  }
-
-  /** Gives the pages back now where the OS allows, not at some later collection. Nothing may touch them afterwards. */
-  release(): void {
-    addressSpace?.decommit(this.address, this.bytes);
   }
 }

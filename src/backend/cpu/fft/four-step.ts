@@ -6,12 +6,19 @@ import type { Engine, Strided } from './engine.js';
 import { GROUP_VALUE_BYTES, type Layout, type Offset } from './layout.js';
 import { slotLength, type FourStep } from './method.js';
 import { storeRoot } from './roots.js';
+import type { Stages } from './stages.js';
 import type { Transform } from './transform.js';
 
 const BLOCK_BYTES = 512 * KiB;
 const MOST_BLOCK_GROUPS = 8;
 
-export function layOutFourStep(method: FourStep, first: Transform, second: Transform, layout: Layout): Transform {
+export function layOutFourStep(
+  method: FourStep,
+  first: Transform,
+  second: Transform,
+  layout: Layout,
+  stages: Stages,
+): Transform {
   const { n } = method;
   const { n: rows } = method.first;
   const { n: columns } = method.second;
@@ -20,6 +27,7 @@ export function layOutFourStep(method: FourStep, first: Transform, second: Trans
 
   const pitch = layout.slotPitch(Math.max(slotLength(method.first), slotLength(method.second)), lanes);
   const blockGroups = clamp(Math.floor(BLOCK_BYTES / pitch), 1, MOST_BLOCK_GROUPS);
+  const blockLines = blockGroups * lanes;
   const results = { start: layout.scratch((blockGroups + 1) * pitch), pitch, lanes };
   const inputs = { start: results.start + pitch, pitch, lanes };
 
@@ -46,9 +54,9 @@ export function layOutFourStep(method: FourStep, first: Transform, second: Trans
     return { start, lines, columns: lines, columnStep: 2 * lineStep, slabStep: 0, count, step: 2 * step, imaginary: 1 };
   }
 
-  function transformLine(engine: Engine, from: Offset, to: Offset): void {
-    for (let column = 0; column < columns; column += blockGroups * lanes) {
-      const lines = Math.min(blockGroups * lanes, columns - column);
+  const transformColumns = stages.add<{ from: Offset; to: Offset }>((engine, { from, to }, start, end) => {
+    for (let column = start; column < end; column += blockLines) {
+      const lines = Math.min(blockLines, end - column);
       const groups = Math.ceil(lines / lanes);
       engine.gather(inputs, block(from, column, lines, 1, rows, columns), 1);
       first.run(engine, inputs.start, results.start, pitch, groups);
@@ -56,14 +64,17 @@ export function layOutFourStep(method: FourStep, first: Transform, second: Trans
       engine.kernels.rotate(results.start, pitch, groups, rows, factors, fineCount);
       engine.scatter(results, block(to, column, lines, rows, rows, 1), 1, 1);
     }
-    for (let row = 0; row < rows; row += blockGroups * lanes) {
-      const lines = Math.min(blockGroups * lanes, rows - row);
-      const place = block(to, row, lines, 1, columns, rows);
+  });
+
+  const transformRows = stages.add<Offset>((engine, matrix, start, end) => {
+    for (let row = start; row < end; row += blockLines) {
+      const lines = Math.min(blockLines, end - row);
+      const place = block(matrix, row, lines, 1, columns, rows);
       engine.gather(inputs, place, 1);
       second.run(engine, inputs.start, results.start, pitch, Math.ceil(lines / lanes));
       engine.scatter(results, place, 1, 1);
     }
-  }
+  });
 
   return {
     prepare(engine) {
@@ -72,7 +83,11 @@ export function layOutFourStep(method: FourStep, first: Transform, second: Trans
       storeTwiddles(engine);
     },
     run(engine, from, to, linePitch, count) {
-      for (let slot = 0; slot < count; slot++) transformLine(engine, from + slot * linePitch, to + slot * linePitch);
+      for (let slot = 0; slot < count; slot++) {
+        const line = { from: from + slot * linePitch, to: to + slot * linePitch };
+        transformColumns(engine, line, columns, blockLines);
+        transformRows(engine, line.to, rows, blockLines);
+      }
     },
   };
 }

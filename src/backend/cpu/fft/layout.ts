@@ -10,32 +10,37 @@ export const WASM_MAX_BYTES = 4 * GiB;
 export const GROUP_VALUE_BYTES = 32;
 
 const CACHE_LINE_BYTES = 64;
-/** The linker puts the kernels' stack first. */
-export const STACK_BYTES = 66 * KiB;
+/** The largest butterfly takes half of this. */
+const STACK_BYTES = 16 * KiB;
 
 export function vectorLanes(precision: Precision): number {
   return precision === 'single' ? 4 : 2;
 }
 
-/** Hands out the places in a plan's memory before that memory exists, which is how its size is known beforehand. */
+/**
+ * Hands out the places in a plan's memory before that memory exists, which is how its size is known beforehand. Tables
+ * come first, and serve every thread. Scratch is that of one thread.
+ */
 export class Layout {
   readonly vectorLanes: number;
   readonly realBytes: number;
+  readonly stackTop: Offset;
+  /** Offset 0 is C's null pointer. */
+  tableBytes = CACHE_LINE_BYTES;
   scratchBytes = 0;
-  private end: Offset = STACK_BYTES;
 
-  constructor(precision: Precision) {
+  constructor(
+    precision: Precision,
+    private readonly scratchStart: Offset,
+  ) {
     this.vectorLanes = vectorLanes(precision);
     this.realBytes = 16 / this.vectorLanes;
-  }
-
-  get totalBytes(): number {
-    return roundUp(this.end, WASM_PAGE_BYTES);
+    this.stackTop = this.scratch(STACK_BYTES) + STACK_BYTES;
   }
 
   table(bytes: number): Offset {
-    const start = this.end;
-    this.end += roundUp(bytes, CACHE_LINE_BYTES);
+    const start = this.tableBytes;
+    this.tableBytes += roundUp(bytes, CACHE_LINE_BYTES);
     return start;
   }
 
@@ -45,8 +50,9 @@ export class Layout {
   }
 
   scratch(bytes: number): Offset {
-    this.scratchBytes += bytes;
-    return this.table(bytes);
+    const start = this.scratchStart + this.scratchBytes;
+    this.scratchBytes += roundUp(bytes, CACHE_LINE_BYTES);
+    return start;
   }
 
   /** Bytes in one position of a slot. */

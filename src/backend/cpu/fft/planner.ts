@@ -1,33 +1,19 @@
 // The CPU back end's FFT: decides how a problem is computed and what memory that takes, without allocating any.
 import { isComplex } from '../../../core/dtype.js';
 import { unsupported, type PinlaneError } from '../../../core/errors.js';
-import { clamp, KiB, MiB } from '../../../core/size.js';
+import { KiB } from '../../../core/size.js';
 import type { FftPlanner, FftProblem } from '../../fft.js';
-import { layOutBluestein } from './bluestein.js';
-import { layOutFourStep } from './four-step.js';
+import { layOutDesign, type Design } from './design.js';
 import { GROUP_VALUE_BYTES, Layout, WASM_MAX_BYTES } from './layout.js';
 import { chooseGroupMethod, chooseLineMethod, describeMethod, slotLength, type Method } from './method.js';
-import { layOutMixedRadix } from './mixed-radix.js';
-import { CpuFftPlan, foldRootCount } from './plan.js';
+import { CpuFftPlan } from './plan.js';
+import { chooseSharing, mapMemory } from './sharing.js';
 import { layOutTile } from './tile.js';
-import type { Transform } from './transform.js';
 
 /** Longer lines go one at a time, which needs less memory and is fast for a lone line too. */
 const LONGEST_IN_GROUPS = 8192;
 /** Slots this small are never worth cutting down, since memory comes in pages of this size. */
 const NEGLIGIBLE_BYTES = 64 * KiB;
-/** Short lines are batched up to this, to spread the cost of each call. */
-const SHORT_BATCH_BYTES = 32 * KiB;
-/** Strided lines are batched until a row of them is this long, or the batch has the most bytes. */
-const STRIDED_RUN_BYTES = 1 * KiB;
-const MOST_BATCH_BYTES = 128 * MiB;
-
-function layOut(method: Method, lanes: number, layout: Layout): Transform {
-  if (method.name === 'mixed radix') return layOutMixedRadix(method, layout);
-  if (method.name === 'Bluestein') return layOutBluestein(method, layOut(method.padded, lanes, layout), lanes, layout);
-  const first = layOut(method.first, layout.vectorLanes, layout);
-  return layOutFourStep(method, first, layOut(method.second, layout.vectorLanes, layout), layout);
-}
 
 function chooseMethod(length: number, vectorLanes: number, spareBytes: number): { method: Method; lanes: number } {
   if (length <= LONGEST_IN_GROUPS) {
@@ -38,12 +24,12 @@ function chooseMethod(length: number, vectorLanes: number, spareBytes: number): 
   return { method: chooseLineMethod(length, vectorLanes), lanes: 1 };
 }
 
-/** The slots that a batch fills. `inner` counts only by its power of two, so that few plans serve every shape. */
-function chooseSlotCount(inner: number, pitch: number, valueBytes: number, lanes: number, spareBytes: number): number {
-  let forRuns = 1;
-  while (forRuns * lanes < inner && forRuns * valueBytes < STRIDED_RUN_BYTES) forRuns *= 2;
-  const wanted = Math.max(forRuns, Math.floor(SHORT_BATCH_BYTES / pitch));
-  return clamp(Math.floor(Math.min(spareBytes, MOST_BATCH_BYTES) / pitch) - 1, 1, wanted);
+function chooseDesign({ kind, precision, n, sourceDType }: FftProblem, scratchLimit: number): Design {
+  const folded = n % 2 === 0 && (kind !== 'complex' || !isComplex(sourceDType));
+  const layout = new Layout(precision, 0);
+  layOutTile(sourceDType, layout);
+  const choice = chooseMethod(folded ? n / 2 : n, layout.vectorLanes, scratchLimit - layout.scratchBytes);
+  return { kind, precision, n, sourceDType, folded, ...choice };
 }
 
 function tooLong({ n, precision }: FftProblem): PinlaneError {
@@ -56,27 +42,20 @@ function tooLong({ n, precision }: FftProblem): PinlaneError {
 }
 
 export const planCpuFft: FftPlanner = (problem, scratchLimit) => {
-  const { kind, precision, n, inner, sourceDType } = problem;
+  const { kind, precision, n, sourceDType } = problem;
   if (n > WASM_MAX_BYTES) throw tooLong(problem);
-  const folded = n % 2 === 0 && (kind !== 'complex' || !isComplex(sourceDType));
-  const length = folded ? n / 2 : n;
+  const design = chooseDesign(problem, scratchLimit);
+  const blueprint = layOutDesign(design, 0);
+  const map = mapMemory(blueprint, chooseSharing(blueprint, problem, scratchLimit));
+  const { threads, ownSlots, slotCount, totalBytes } = map;
+  if (totalBytes > WASM_MAX_BYTES) throw tooLong(problem);
 
-  const layout = new Layout(precision);
-  const tile = layOutTile(sourceDType, layout);
-  const { method, lanes } = chooseMethod(length, layout.vectorLanes, scratchLimit - layout.scratchBytes);
-  const transform = layOut(method, lanes, layout);
-  const foldRoots = folded ? layout.complexTable(foldRootCount(n)) : undefined;
-  const pitch = layout.slotPitch(Math.max(slotLength(method), folded ? length + 1 : length), lanes);
-  const slotCount = chooseSlotCount(inner, pitch, layout.valueBytes(lanes), lanes, scratchLimit - layout.scratchBytes);
-  const slots = { start: layout.scratch((slotCount + 1) * pitch), pitch, lanes };
-  if (layout.totalBytes > WASM_MAX_BYTES) throw tooLong(problem);
-
-  const batchLines = slotCount * lanes;
+  const workspace = threads * map.scratchBytes + (ownSlots ? threads : 1) * map.slotsBytes;
   return {
-    key: `${kind} ${precision} ${n} ${sourceDType} ${slotCount}x${lanes}`,
-    path: `WebAssembly SIMD, ${describeMethod(method)}`,
-    held: { plans: layout.totalBytes - layout.scratchBytes, workspace: layout.scratchBytes },
+    key: `${kind} ${precision} ${n} ${sourceDType} ${slotCount}x${design.lanes} ${threads} ${ownSlots}`,
+    path: `WebAssembly SIMD, ${describeMethod(design.method)}`,
+    held: { plans: totalBytes - workspace, workspace },
     borrowedBytes: 0,
-    create: () => new CpuFftPlan({ kind, precision, n, layout, tile, transform, foldRoots, slots, batchLines }),
+    create: () => new CpuFftPlan(design, map),
   };
 };

@@ -22,6 +22,19 @@ export interface Batch {
 /** What the slots hold of a line: its values, only their real parts, or those in pairs as complex values. */
 export type Packing = 'values' | 'reals' | 'pairs';
 
+/** A batch's share of one side of a job. */
+export interface Portion {
+  readonly side: Lines;
+  readonly inner: number;
+  readonly batch: Batch;
+  readonly packing: Packing;
+}
+
+/** Whether a batch of `columns` may read and write whole rows, with the columns of other batches in them. */
+export function mayShareRows(inner: number, columns: number, realBytes: number): boolean {
+  return (inner - columns) * realBytes <= CHEAP_GAP_BYTES;
+}
+
 export interface Tile {
   /** Real numbers that fit. */
   readonly capacity: number;
@@ -40,8 +53,10 @@ export function layOutTile(source: DType, layout: Layout): Tile {
   return { capacity, start, raw: native ? start : layout.scratch(capacity * itemSize(part)), realBytes };
 }
 
-/** A batch's share of one side of a job, seen as slabs of rows of real numbers. */
+/** A portion, seen as slabs of rows of real numbers. */
 export class Window {
+  private readonly side: Lines;
+  private readonly batch: Batch;
   private readonly part: DType;
   private readonly partBytes: number;
   /** Rows for each position along a line. */
@@ -60,19 +75,17 @@ export class Window {
   constructor(
     private readonly engine: Engine,
     private readonly tile: Tile,
-    private readonly side: Lines,
-    inner: number,
-    private readonly batch: Batch,
-    packing: Packing,
+    { side, inner, batch, packing }: Portion,
   ) {
+    this.side = side;
+    this.batch = batch;
     const complex = isComplex(side.dtype);
     this.part = partDType(side.dtype);
     this.partBytes = itemSize(this.part);
     this.planes = complex && side.planar ? 2 : 1;
     this.columnStep = complex && !side.planar ? 2 : 1;
     this.arrayRow = inner * this.columnStep;
-    const gap = (inner - batch.columns) * this.columnStep;
-    this.shared = gap > 0 && gap * tile.realBytes <= CHEAP_GAP_BYTES;
+    this.shared = batch.columns < inner && mayShareRows(inner, batch.columns, this.columnStep * tile.realBytes);
     this.tileRow = this.shared ? this.arrayRow : batch.columns * this.columnStep;
     this.stride = packing === 'pairs' ? 2 : 1;
     if (packing === 'pairs') this.imaginary = this.planes * this.tileRow;
@@ -81,11 +94,11 @@ export class Window {
     this.reach = this.stride * Math.floor(tile.capacity / (this.stride * batch.slabs * this.planes * this.tileRow));
   }
 
-  /** Reads the first `length` positions of each line. A `sign` of -1 conjugates. */
-  read(slots: Slots, length: number, sign: number): void {
+  /** Reads the positions from `start` up to `end` of each line. */
+  read(slots: Slots, start: number, end: number, sign: number): void {
     const { engine, tile, stride } = this;
-    for (let first = 0; first < length; first += this.reach) {
-      const positions = Math.min(this.reach, length - first);
+    for (let first = start; first < end; first += this.reach) {
+      const positions = Math.min(this.reach, end - first);
       this.copy('in', tile.raw, first, positions);
       if (tile.raw !== tile.start) {
         engine.kernels.convert(
@@ -104,12 +117,12 @@ export class Window {
     }
   }
 
-  /** Writes whole lines. The slots hold their first `held` values, and any others are those mirrored and conjugated. */
-  write(slots: Slots, held: number, scale: number, sign: number): void {
+  /** Writes those positions. Any from `held` on are earlier ones, mirrored and conjugated. */
+  write(slots: Slots, start: number, end: number, held: number, scale: number, sign: number): void {
     const { engine, tile, stride } = this;
     const { length } = this.side;
-    for (let first = 0; first < length; first += this.reach) {
-      const positions = Math.min(this.reach, length - first);
+    for (let first = start; first < end; first += this.reach) {
+      const positions = Math.min(this.reach, end - first);
       if (this.shared) this.copy('in', tile.start, first, positions);
       const count = positions / stride;
       const direct = Math.min(count, held - first / stride);
