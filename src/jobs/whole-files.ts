@@ -1,6 +1,8 @@
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
 // `load` and `save` as users call them: within the host's memory, of which the formats know nothing.
 import { checkArgumentCount } from '../core/arguments.js';
+import { invalidArgument } from '../core/errors.js';
+import { DeviceArray } from '../device/device-array.js';
 import { checkHostRoom } from '../device/host-memory.js';
 import * as formats from '../formats/index.js';
 
@@ -16,5 +18,6 @@ export async function load(path: string, options: formats.LoadOptions = {}): Pro
  */
 export async function save(path: string, arrays: formats.Savable, options: formats.SaveOptions = {}): Promise<void> {
   checkArgumentCount('save', arguments, 3);
+  if (arrays instanceof DeviceArray) throw invalidArgument('save takes host arrays. Pass it await a.download().');
   await formats.save(path, arrays, options, checkHostRoom);
 }

@@ -23,7 +23,9 @@ export function exp({ re, im }: Complex): Complex {
   const extreme = real.isExtreme(re);
   const first = real.exp(re.unless(extreme, re.mul(0.5)));
   const second = extreme.select(first, 1);
-  return eachPart({ re: cosine, im: sine }, (part) => times(times(part, first), second));
+  const result = eachPart({ re: cosine, im: sine }, (part) => times(times(part, first), second));
+  // An infinite length stays one where the angle is unknown.
+  return { re: result.re.unless(re.equal(Infinity).and(cosine.isNaN()), Infinity), im: result.im };
 }
 
 export function log(z: Complex): Complex {
