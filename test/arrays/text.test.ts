@@ -26,7 +26,7 @@ def sample(shape, dtype):
     elif a.dtype.kind == 'b': a[...] = random.integers(2, size=shape)
     else: a[...] = np.array(random.integers(-2 ** 63, 2 ** 63, shape) >> random.integers(64))
     return a
-SHAPES = [(), (), (), (0,), (2, 0, 3), (1,), (3,), (40,), (2, 3), (3, 20), (2, 2, 9), (2, 1, 2, 2), (1,) * 32 + (3,)]
+SHAPES = [(), (), (), (0,), (2, 0, 3), (1,), (3,), (40,), (2, 3), (3, 20), (2, 2, 9), (2, 1, 2, 2), (1,) * 31 + (3,)]
 LARGE = [(1000,), (1001,), (200, 6), (7, 200), (2, 7, 80)]
 cases = []
 for dtype in map(np.dtype, '?bhilBHILfdFD'):

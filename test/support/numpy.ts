@@ -15,16 +15,17 @@ def read(shape, dtype):
     return np.frombuffer(inputs.read(int(np.prod(shape)) * np.dtype(dtype).itemsize), dtype).reshape(shape)
 def wide(x):
     return x.astype(np.result_type(x.dtype, np.float64))
-described = []
+names, described = dict(np=np, fft=scipy.fft, wide=wide), []
+exec(sys.argv[2], names)
 for expression, arrays in json.load(open(folder + '/cases')):
-    result = np.asarray(eval(expression, dict(zip('ab', [read(*array) for array in arrays]), np=np, fft=scipy.fft, wide=wide)))
+    result = np.asarray(eval(expression, dict(zip('abc', [read(*array) for array in arrays]), **names)))
     results.write(np.ascontiguousarray(result))
     described.append([result.shape, result.dtype.name, result.nbytes])
 print(json.dumps(described))
 `;
 
-/** Evaluates Python expressions over arrays `a` and `b`. `np`, `fft` and `wide` are in scope. */
-export function evaluateWithNumpy(cases: { expression: string; arrays: HostArray[] }[]): HostArray[] {
+/** Evaluates Python expressions over arrays `a`, `b` and `c`, with `np`, `fft`, `wide` and `definitions` in scope. */
+export function evaluateWithNumpy(cases: { expression: string; arrays: HostArray[] }[], definitions = ''): HostArray[] {
   const folder = scratchFolder();
   const described = cases.map(({ expression, arrays }) => [
     expression,
@@ -34,7 +35,7 @@ export function evaluateWithNumpy(cases: { expression: string; arrays: HostArray
   const inputs = openSync(join(folder, 'inputs'), 'w');
   for (const { data } of cases.flatMap(({ arrays }) => arrays)) writeFileSync(inputs, bytesOf(data));
   closeSync(inputs);
-  const layouts = JSON.parse(runPython(EVALUATE, folder));
+  const layouts = JSON.parse(runPython(EVALUATE, folder, definitions));
   const results = openSync(join(folder, 'results'), 'r');
   const found = layouts.map(([shape, dtype, bytes]) => {
     const values = new Uint8Array(bytes);
