@@ -19,16 +19,13 @@ interface LoadedEntry extends Omit<Entry, 'text'> {
   readonly handle: number;
 }
 
-class LoadedModule implements LoadedKernel {
-  constructor(
-    private readonly card: Card,
-    private readonly handle: number,
-    readonly entries: readonly LoadedEntry[],
-  ) {}
+interface LoadedModule extends LoadedKernel {
+  readonly entries: readonly LoadedEntry[];
+}
 
-  unload(): void {
-    this.card.measured(() => this.card.undo('cuModuleUnload', this.handle));
-  }
+/** Made apart from `loadModule`, whose closures would keep the text alive. */
+function unloaderOf(card: Card, module: number): () => void {
+  return () => card.measured(() => card.undo('cuModuleUnload', module));
 }
 
 function loadModule(card: Card, entries: readonly Entry[]): LoadedModule {
@@ -40,7 +37,7 @@ function loadModule(card: Card, entries: readonly Entry[]): LoadedModule {
       const loaded = entries.map(({ name, threads, parameters }) => {
         return { name, threads, parameters, handle: card.read('cuModuleGetFunction', module, name) };
       });
-      return new LoadedModule(card, module, loaded);
+      return { entries: loaded, unload: unloaderOf(card, module) };
     } catch (error) {
       card.undo('cuModuleUnload', module);
       throw error;

@@ -4,11 +4,12 @@ import type { Expression } from '../description.js';
 import type { Reducer } from '../reductions.js';
 import { SCRATCH } from './arguments.js';
 import { Batcher, type Site } from './batch.js';
-import { WARP, type Builder } from './builder.js';
-import { Indexer, type Indices } from './layout.js';
+import type { Builder } from './builder.js';
+import { butterfly, type Meeting } from './butterfly.js';
+import { Indexer } from './layout.js';
 import { cut, range } from './lists.js';
 import type { Operand } from './operand.js';
-import { cellBytes, loadCells, storeCells } from './states.js';
+import { cellBytes, loadCells, storeCells } from './cells.js';
 import { linesInPack, THREADS, type SweepForm } from './sweep.js';
 import type { Workload } from './workload.js';
 
@@ -26,7 +27,6 @@ export class Lane {
   /** Among the threads that share its lines. */
   readonly number: Operand;
   readonly indexer: Indexer;
-  private readonly thread: Operand;
   private readonly lanes: Operand;
   private readonly neighbours: Operand;
   private readonly line: Operand;
@@ -43,9 +43,9 @@ export class Lane {
     const laneBits = builder.parameter('laneBits', 'i32');
     this.neighbours = builder.binary('shiftLeft', builder.constant('i32', 1), neighbourBits);
     this.lanes = builder.binary('shiftLeft', builder.constant('i32', 1), laneBits);
-    this.thread = builder.thread();
-    const neighbour = builder.and(this.thread, builder.add(this.neighbours, -1));
-    const above = builder.binary('shiftRightUnsigned', this.thread, neighbourBits);
+    const thread = builder.thread();
+    const neighbour = builder.and(thread, builder.add(this.neighbours, -1));
+    const above = builder.binary('shiftRightUnsigned', thread, neighbourBits);
     this.number = indexer.widen(builder.and(above, builder.add(this.lanes, -1)));
     const lineInBlock = builder.multiplyAdd(
       builder.binary('shiftRightUnsigned', above, laneBits),
@@ -89,7 +89,7 @@ export class Lane {
     const lanes = indexer.widen(this.lanes);
     const innerAxes = range(form.layout.patterns[0]!.length).slice(form.outerRank);
     const siteAt = (position: Operand): Site => {
-      const indices: Indices = this.batcher.indicesOf(position, innerAxes);
+      const indices = this.batcher.indicesOf(position, innerAxes);
       return {
         offsets: indexer.offsets(indices, origin.offsets),
         inside: builder.and(origin.inside, builder.less(position, end)),
@@ -169,41 +169,13 @@ export class Lane {
     return this.total(own);
   }
 
-  /**
-   * Folds in the lanes of a line by pairs: each meets the lane that differs in one bit, from the lowest bit up. The
-   * first `shown` values of `first` are what a lane shows to its partner.
-   */
-  butterfly(
-    first: Operand[],
-    shown: number,
-    meet: (own: Operand[], other: Operand[], isUpper: Operand) => Operand[],
-  ): Operand[] {
-    const { builder, thread } = this;
-    const types = first.slice(0, shown).map(({ type }) => type);
-    const bytes = cellBytes(types);
-    const memory = builder.shared(shown * THREADS * bytes);
-    const exchange = (values: Operand[], distance: Operand): Operand[] => {
-      const inWarp = (): Operand[] =>
-        values.map((value) => builder.fromStored(builder.shuffle(builder.toStored(value), distance), value.type));
-      const betweenWarps = (): Operand[] => {
-        storeCells(builder, builder.item(memory, thread, bytes), THREADS * bytes, values);
-        builder.barrier();
-        const partner = builder.item(memory, builder.binary('xor', thread, distance), bytes);
-        const others = loadCells(builder, partner, THREADS * bytes, types);
-        builder.barrier();
-        return others;
-      };
-      return builder.branch(builder.less(distance, WARP), inWarp, betweenWarps);
-    };
-    const end = builder.binary('mul', this.neighbours, this.lanes);
-    const step = ([distance, ...own]: Operand[]): Operand[] => {
-      const isUpper = builder.compare('notEqual', builder.and(thread, distance!), 0);
-      return [builder.add(distance!, distance!), ...meet(own, exchange(own.slice(0, shown), distance!), isUpper)];
-    };
-    return builder.repeat([this.neighbours, ...first], ([distance]) => builder.less(distance!, end), step).slice(1);
+  /** Lets the lanes of each line meet. */
+  exchange(first: Operand[], shown: number, meet: Meeting): Operand[] {
+    const end = this.builder.binary('mul', this.neighbours, this.lanes);
+    return butterfly(this.builder, { nearest: this.neighbours, end }, first, shown, meet);
   }
 
   private total(own: States): States {
-    return this.butterfly(own, own.length, (states, other) => this.combine(states, other));
+    return this.exchange(own, own.length, (states, other) => this.combine(states, other));
   }
 }

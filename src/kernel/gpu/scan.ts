@@ -35,7 +35,7 @@ function generateTotals(description: ScanKernel, workload: Workload, form: Sweep
 function scanLanes(builder: Builder, lane: Lane, packs: readonly States[]): { before: States[]; all: States[] } {
   const own = packs.flat();
   const count = own.length;
-  const values = lane.butterfly([...own, ...packs.flatMap(() => lane.empty())], count, (known, other, isUpper) => {
+  const values = lane.exchange([...own, ...packs.flatMap(() => lane.empty())], count, (known, other, isUpper) => {
     const before = known.slice(count);
     const withOther = lane.combine(other, before).map((part, index) => builder.select(isUpper, part, before[index]!));
     return [...lane.combine(known.slice(0, count), other), ...withOther];

@@ -17,6 +17,8 @@ export const THREADS = 256;
 const WANTED_BLOCKS = 4096;
 /** Neighbouring threads that stay on neighbouring lines, where memory runs across the lines. */
 const LEAST_NEIGHBOURS = 32;
+/** Packs of one line that lie together. With fewer, memory counts as running across the lines. */
+const LEAST_STRETCH = 8;
 /** Packs for each thread, below which a further segment does not pay. */
 const LEAST_SHARE = 16;
 
@@ -36,9 +38,11 @@ interface Seating {
 export interface Sweep {
   readonly form: SweepForm;
   readonly settings: Settings;
-  /** In packs: of lines, of those along the last outer axis, and along one line. */
+  /** These three count packs. */
   readonly lines: number;
+  /** Side by side in memory. */
   readonly adjacentLines: number;
+  /** Along one line. */
   readonly positions: number;
 }
 
@@ -85,11 +89,12 @@ export function sweepOf(
   const packed = packedShape(walk, packing);
   const lines = elementCount(packed.slice(0, outerRank));
   const positions = elementCount(packed.slice(outerRank));
+  const stretch = elementCount(packed.filter((_, axis) => axis >= outerRank && steps[axis]! < steps[lastOuter]!));
   return {
     form: { layout, packing, outerRank },
     settings: { ...settings, ...stepSettings(layout, packed), lines, positions },
     lines,
-    adjacentLines: packing.axis === lastOuter ? packed[lastOuter]! : 1,
+    adjacentLines: stretch < Math.min(positions, LEAST_STRETCH) ? packed[lastOuter]! : 1,
     positions,
   };
 }

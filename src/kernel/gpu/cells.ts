@@ -1,4 +1,4 @@
-// The states of a reduction in memory, where each part has a cell of its own.
+// Lists of values of mixed types in memory, such as the states of a reduction. Each value has a cell of its own.
 import type { Machine } from '../arithmetic.js';
 import type { Builder, Cell } from './builder.js';
 import { BITS, type Operand } from './operand.js';
