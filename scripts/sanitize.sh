@@ -5,5 +5,7 @@ cd "$(dirname "$0")/.."
 [ $# -gt 0 ] || set -- memcheck racecheck synccheck initcheck
 for tool; do
   echo "$tool:"
-  compute-sanitizer --tool "$tool" --error-exitcode 1 node build/scripts/every-kernel.js
+  for program in scripts/every-kernel.js test/kernel/gpu.test.js; do
+    compute-sanitizer --tool "$tool" --error-exitcode 1 node "build/$program"
+  done
 done
