@@ -7,7 +7,7 @@ enum { STEP_BYTES = 16 };
 
 struct module {
   struct object object;
-  struct ptx ptx;
+  const struct ptx *ptx;
 };
 
 static CUresult check_header(const char *ptx) {
@@ -31,18 +31,22 @@ static void finish_module(void *self) {
     next = function->next;
     if (((struct function *)function)->module == module->object.id) destroy_object(function);
   }
-  free_ptx(&module->ptx);
+  unload_ptx(module->ptx);
 }
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
   ENTER(NEEDS_CONTEXT);
   REQUIRE(handle && image);
   TRY(check_header(image));
-  struct module *module = create_object(MODULE, sizeof *module, current, finish_module);
   char error[MESSAGE_BYTES];
-  CUresult status = CUDA_ERROR_INVALID_PTX;
-  if (load_ptx(&module->ptx, image, error)) status = charge(module, ROUND_UP(module->ptx.steps * STEP_BYTES, PAGE_BYTES));
-  else violation("%s", error);
+  const struct ptx *ptx = load_ptx(image, error);
+  if (!ptx) {
+    violation("%s", error);
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  struct module *module = create_object(MODULE, sizeof *module, current, finish_module);
+  module->ptx = ptx;
+  CUresult status = charge(module, ROUND_UP(ptx->steps * STEP_BYTES, PAGE_BYTES));
   if (status) {
     destroy_object(module);
     return status;
@@ -64,7 +68,7 @@ CUresult cuModuleGetFunction(CUfunction *handle, CUmodule module_handle, const c
   ENTER(NEEDS_CONTEXT);
   REQUIRE(handle && name);
   FIND(struct module, module, MODULE, module_handle);
-  const struct entry *entry = module->ptx.entries;
+  const struct entry *entry = module->ptx->entries;
   while (entry && strcmp(entry->name, name)) entry = entry->next;
   if (!entry) return refuse(CUDA_ERROR_NOT_FOUND, "the module has no entry %s", name);
   EACH(struct function, known, FUNCTION) {

@@ -7,7 +7,7 @@ import { assertPainted, compile, painting, range, withoutGl } from '../capture/s
 import { headers } from '../driver-double/build.js';
 import { newPath } from '../record/support.js';
 import { withoutDriverDouble } from '../support/driver-double.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { lacks, root, scratchFolder } from '../support/environment.js';
 import {
   build,
   cuptiHeaders,
@@ -51,39 +51,43 @@ describe('the hooks', { skip: withoutDriverDouble }, () => {
     }
   });
 
-  test("have the symbols, parameters and structures of NVIDIA's headers", { skip: withoutCupti }, () => {
-    const sources = sourcesOf('cuda')
-      .map((path) => `#include "${path}"`)
-      .filter((line) => !/linux|shared/.test(line.slice(root.length)));
-    const expanded = execFileSync('gcc', ['-E', '-P', '-x', 'c', '-'], {
-      input: sources.join('\n'),
-      encoding: 'utf8',
-      maxBuffer: 2 ** 26,
-    });
-    const declared = /status (cu[A-Z]\w+) \(([^)]*)\); static struct hook hook_\1 = \{"\1", "(\w+)", (\d+), 0,/g;
-    const known = [...expanded.matchAll(declared)].filter(([, , , , version]) => version <= 12040);
-    assert.ok(known.length > 90, `${known.length}`);
-    const checks = known.map(
-      ([, symbol, parameters, name, version]) =>
-        `static_assert(alike((PFN_${name}_v${version})0, (status(*)(${parameters}))0), "${symbol}");`,
-    );
-    const flags = [
-      '-std=c++17',
-      '-fsyntax-only',
-      '-w',
-      '-isystem',
-      headers,
-      '-isystem',
-      cuptiHeaders,
-      '-include',
-      sourceOf('layouts.h'),
-    ];
-    const { status, stderr } = spawnSync('g++', [...flags, '-x', 'c++', '-'], {
-      input: checks.join('\n'),
-      encoding: 'utf8',
-    });
-    assert.equal(status, 0, stderr);
-  });
+  test(
+    "have the symbols, parameters and structures of NVIDIA's headers",
+    { skip: withoutCupti || lacks('g++') },
+    () => {
+      const sources = sourcesOf('cuda')
+        .map((path) => `#include "${path}"`)
+        .filter((line) => !/linux|shared/.test(line.slice(root.length)));
+      const expanded = execFileSync('gcc', ['-E', '-P', '-x', 'c', '-'], {
+        input: sources.join('\n'),
+        encoding: 'utf8',
+        maxBuffer: 2 ** 26,
+      });
+      const declared = /status (cu[A-Z]\w+) \(([^)]*)\); static struct hook hook_\1 = \{"\1", "(\w+)", (\d+), 0,/g;
+      const known = [...expanded.matchAll(declared)].filter(([, , , , version]) => version <= 12040);
+      assert.ok(known.length > 90, `${known.length}`);
+      const checks = known.map(
+        ([, symbol, parameters, name, version]) =>
+          `static_assert(alike((PFN_${name}_v${version})0, (status(*)(${parameters}))0), "${symbol}");`,
+      );
+      const flags = [
+        '-std=c++17',
+        '-fsyntax-only',
+        '-w',
+        '-isystem',
+        headers,
+        '-isystem',
+        cuptiHeaders,
+        '-include',
+        sourceOf('layouts.h'),
+      ];
+      const { status, stderr } = spawnSync('g++', [...flags, '-x', 'c++', '-'], {
+        input: checks.join('\n'),
+        encoding: 'utf8',
+      });
+      assert.equal(status, 0, stderr);
+    },
+  );
 
   test(
     'work beside the capture shim, in either order, and behind other preloaded libraries',

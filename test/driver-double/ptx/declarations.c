@@ -58,6 +58,7 @@ static void decode_entry(struct ptx *ptx, const char *text) {
   ptx->steps += decode_entry_body(program);
   finish_variables(entry, program);
   close_scope(outer);
+  for (int i = 0; i < program->variable_count; i++) ptx->has_state |= program->variables[i].space == GLOBAL;
 
   statement = name.start;
   if (entry->parameter_bytes > MAX_PARAMETER_BYTES) reject("the entry has more than 4 KiB of parameters");

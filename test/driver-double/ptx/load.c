@@ -9,7 +9,18 @@ struct piece {
   _Alignas(64) char data[];
 };
 
-static struct ptx *loading;
+struct decoded {
+  struct ptx ptx;
+  const char *text;
+  size_t bytes;
+  struct piece *pieces;
+};
+
+/** Tests load the same long texts into one context after another, so the last to be unloaded are kept. */
+enum { MAX_IDLE = 128 };
+static struct decoded *idle[MAX_IDLE];
+
+static struct decoded *loading;
 static char *reason;
 static jmp_buf rejection;
 
@@ -43,23 +54,49 @@ void reject(const char *format, ...) {
   longjmp(rejection, 1);
 }
 
-bool load_ptx(struct ptx *ptx, const char *text, char error[MESSAGE_BYTES]) {
-  loading = ptx;
-  reason = error;
-  const char *copy = keep(text, strlen(text) + 1);
-  if (setjmp(rejection)) {
-    quote_line(error, copy, statement);
-    free_ptx(ptx);
-    return false;
-  }
-  decode_module(ptx, copy);
-  return true;
-}
-
-void free_ptx(struct ptx *ptx) {
-  for (struct piece *piece = ptx->pieces, *next; piece; piece = next) {
+static void destroy(struct decoded *decoded) {
+  for (struct piece *piece = decoded->pieces, *next; piece; piece = next) {
     next = piece->next;
     free(piece);
   }
-  *ptx = (struct ptx){0};
+  free(decoded);
+}
+
+static struct decoded *decode(const char *text, size_t bytes, char error[MESSAGE_BYTES]) {
+  loading = calloc(1, sizeof *loading);
+  loading->text = keep(text, bytes);
+  loading->bytes = bytes;
+  reason = error;
+  if (setjmp(rejection)) {
+    quote_line(error, loading->text, statement);
+    destroy(loading);
+    return NULL;
+  }
+  decode_module(&loading->ptx, loading->text);
+  return loading;
+}
+
+static struct decoded *take_idle(const char *text, size_t bytes) {
+  for (int i = 0; i < MAX_IDLE; i++) {
+    struct decoded *decoded = idle[i];
+    if (!decoded || decoded->bytes != bytes || memcmp(decoded->text, text, bytes)) continue;
+    idle[i] = NULL;
+    return decoded;
+  }
+  return NULL;
+}
+
+const struct ptx *load_ptx(const char *text, char error[MESSAGE_BYTES]) {
+  size_t bytes = strlen(text) + 1;
+  struct decoded *decoded = take_idle(text, bytes) ?: decode(text, bytes, error);
+  return decoded ? &decoded->ptx : NULL;
+}
+
+void unload_ptx(const struct ptx *ptx) {
+  static unsigned unloads;
+  struct decoded *decoded = (struct decoded *)ptx;
+  if (ptx->has_state) return destroy(decoded);
+  struct decoded **oldest = &idle[unloads++ % MAX_IDLE];
+  if (*oldest) destroy(*oldest);
+  *oldest = decoded;
 }

@@ -29,13 +29,13 @@ struct entry {
 struct ptx {
   struct entry *entries;
   int steps;
-  /** Everything that `free_ptx` gives back. */
-  struct piece *pieces;
+  /** Whether its kernels use a global variable, of which each load needs its own. */
+  bool has_state;
 };
 
-/** False, with the reason and the line in `error`, for text that the interpreter cannot run. */
-bool load_ptx(struct ptx *ptx, const char *text, char error[MESSAGE_BYTES]);
-void free_ptx(struct ptx *ptx);
+/** Null, with the reason and the line in `error`, for text that the interpreter cannot run. */
+const struct ptx *load_ptx(const char *text, char error[MESSAGE_BYTES]);
+void unload_ptx(const struct ptx *ptx);
 
 /** Addresses that the running kernel may touch without asking again. */
 struct window {
