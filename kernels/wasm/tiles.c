@@ -34,6 +34,7 @@ INLINE void move_singly(int size, grid to, grid from, int rows, int columns) {
   }
   for (int row = 0; row < rows; row++) {
     char *target = to.start + row * to.row, *source = from.start + row * from.row;
+#pragma clang loop unroll_count(4)
     for (int left = columns; left > 0; left--, target += to.column, source += from.column) {
       __builtin_memcpy(target, source, size);
     }
@@ -56,7 +57,20 @@ INLINE void move_rows(int size, grid to, grid from, int rows, int columns) {
   }
 }
 
-/** Four by four values of 4 bytes, which lie side by side along the columns of `from` and along the rows of `to`. */
+/** Rows of at least four values of 4 bytes, which lie backwards in `from`. */
+INLINE void reverse_rows(grid to, grid from, int rows, int columns) {
+  int last = columns * 4 - 16;
+  for (int row = 0; row < rows; row++) {
+    char *target = to.start + row * to.row, *source = from.start + row * from.row - 12;
+    for (int next = 0; next < last + 16; next += 16) {
+      int at = next < last ? next : last;
+      v128_t values = wasm_v128_load(source - at);
+      wasm_v128_store(target + at, wasm_i32x4_shuffle(values, values, 3, 2, 1, 0));
+    }
+  }
+}
+
+/** Four by four values of 4 bytes: neighbours in a column of `from`, and in a row of `to`. */
 INLINE void transpose_block(grid to, grid from) {
   v128_t in[4];
   for (int column = 0; column < 4; column++) in[column] = wasm_v128_load(from.start + column * from.column);
@@ -86,6 +100,7 @@ INLINE void move(int size, grid to, grid from, int rows, int columns) {
   }
   int whole_vectors = to.column == size && columns * size >= 16;
   if (whole_vectors && (from.column == size || from.column == 0)) move_rows(size, to, from, rows, columns);
+  else if (whole_vectors && size == 4 && from.column == -4) reverse_rows(to, from, rows, columns);
   else if (whole_vectors && size == 4 && from.row == 4) transpose(to, from, rows, columns);
   else move_singly(size, to, from, rows, columns);
 }
@@ -110,21 +125,33 @@ FOR_SIZE(4)
 FOR_SIZE(8)
 FOR_SIZE(16)
 
-/** Writes `first + row * row_step + column * column_step`. */
+/** Writes `first + row * row_step + column * column_step`. Columns are neighbours, if there are several. */
 EXPORT("count")
 void count(char *to, int to_row, int to_column, double first, double row_step, double column_step, int rows,
            int columns) {
   int64_t start = first, down = row_step, across = column_step;
   for (int row = 0; row < rows; row++, start += down, to += to_row) {
-    int64_t value = start;
-    for (int column = 0; column < columns; column++, value += across) *(int64_t *)(to + column * to_column) = value;
+    v128_t pair = wasm_i64x2_make(start, start + across), step = wasm_i64x2_splat(2 * across);
+    int column = 0;
+    for (; column + 2 <= columns; column += 2, pair = wasm_i64x2_add(pair, step)) {
+      wasm_v128_store(to + column * to_column, pair);
+    }
+    if (column < columns) wasm_v128_store64_lane(to + column * to_column, pair, 0);
   }
 }
 
 /** How many of the indices, from the first on, rise by one. */
 EXPORT("runLength")
 int run_length(const int64_t *indices, int count) {
-  int length = 1;
+  v128_t pair = wasm_i64x2_make(indices[0], indices[0] + 1), two = wasm_i64x2_splat(2);
+  int length = 0;
+  for (; length + 8 <= count; length += 8) {
+    v128_t differences = wasm_i64x2_splat(0);
+    for (int at = 0; at < 8; at += 2, pair = wasm_i64x2_add(pair, two)) {
+      differences = wasm_v128_or(differences, wasm_v128_xor(pair, wasm_v128_load(indices + length + at)));
+    }
+    if (wasm_v128_any_true(differences)) break;
+  }
   while (length < count && indices[length] == indices[0] + length) length++;
   return length;
 }

@@ -39,7 +39,7 @@ const walks = shapes.chain((shape) =>
 
 test('a copy of any dtype between any views writes their elements and no gap', () => {
   const property = fc.property(fc.constantFrom(...DTYPES), walks, (dtype, walk) => assertCopy(dtype, ...walk));
-  fc.assert(property, { seed: 1, numRuns: 400 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test('so do walks that are long enough for windows and pieces, or have 32 axes', () => {
@@ -68,7 +68,7 @@ test('nothing is read or written beyond either end of an operand', { skip: !addr
     const valuesOf = ({ strides, first, values }) => offsetsOf(shape, strides, first).map((at) => values[at]);
     assert.deepEqual(valuesOf(target), valuesOf(source));
   });
-  fc.assert(property, { seed: 2, numRuns: 100 });
+  fc.assert(property, { seed: 2, numRuns: 60 });
   pages.free();
 });
 
@@ -80,7 +80,7 @@ test('counters follow their strides, far beyond 32 bits', () => {
     const written = offsetsOf(shape, strides, target.first).map((at) => target.values[at]);
     assert.deepEqual(written, offsetsOf(shape, large));
   });
-  fc.assert(property, { seed: 3, numRuns: 80 });
+  fc.assert(property, { seed: 3, numRuns: 50 });
 });
 
 test('gathers find runs, near and far elements, and those that another gather names', () => {

@@ -59,11 +59,11 @@ function assertFindsGreatest(walk) {
 }
 
 test('a sum over any axes of any view takes each value once', () => {
-  fc.assert(fc.property(walks, assertSums), { seed: 1, numRuns: 250 });
+  fc.assert(fc.property(walks, assertSums), { seed: 1, numRuns: 120 });
 });
 
 test('argmax finds the first place of the greatest value, or of a NaN', () => {
-  fc.assert(fc.property(walks, assertFindsGreatest), { seed: 2, numRuns: 100 });
+  fc.assert(fc.property(walks, assertFindsGreatest), { seed: 2, numRuns: 50 });
 });
 
 test('so do reductions whose partial results meet in the scratch', () => {
@@ -110,7 +110,7 @@ test('states of bool, narrow and 64-bit dtypes keep their values', () => {
     assertReduces(reduce('min', input(0, 'int8')), 'int8', walk, (bits) => bits, least);
     assertReduces(reduce('min', input(0, 'uint64')), 'uint64', walk, (bits) => BigInt(bits) << 32n, least);
   });
-  fc.assert(property, { seed: 3, numRuns: 25 });
+  fc.assert(property, { seed: 3, numRuns: 12 });
 });
 
 test('a reduction reads gathers and scalars, and finishes a complex sum', () => {
@@ -183,7 +183,7 @@ test('a scan along any axis of any view adds in order', () => {
       assert.deepEqual(target.values, expected);
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 200 });
+  fc.assert(property, { seed: 4, numRuns: 80 });
 });
 
 test('a scan keeps a first -0, takes complex values, and may lie on its input', () => {

@@ -58,7 +58,8 @@ function assertAgrees(width, name, types, formula) {
         throw error;
       }
       const actual = lanes.at(-1)[lane];
-      if (!Object.is(actual, expected)) assert.fail(`${name} of ${types} ${row.map(stored)} is ${actual}, not ${expected}`);
+      if (!Object.is(actual, expected))
+        assert.fail(`${name} of ${types} ${row.map(stored)} is ${actual}, not ${expected}`);
       compared++;
     });
   }
@@ -102,7 +103,12 @@ for (const [flag, width] of [
       for (const type of ALL) {
         for (const value of SAMPLES[type].slice(-3)) agrees('constant', [], (m) => m.constant(type, value));
       }
-      for (const [type, count] of [['i32', 0], ['i32', 31], ['i64', 33], ['i64', 63]]) {
+      for (const [type, count] of [
+        ['i32', 0],
+        ['i32', 31],
+        ['i64', 33],
+        ['i64', 63],
+      ]) {
         for (const step of SHIFTS) agrees(step, [type], (m, a) => m.binary(step, a, m.constant(type, count)));
       }
     });

@@ -76,10 +76,11 @@ export function prepare(description, { shape, inputs = [], counters = [], target
   });
   const scratch = new Uint8Array(plan.scratchBytes);
   const kernel = plan.recipe.load();
-  const values = { inputs: addressesOf(inputs), targets: addressesOf(targets), scalars };
+  const values = { inputs: addressesOf(inputs), targets: addressesOf(targets), scalars, scratch: addressOf(scratch) };
   return {
-    plan,
-    run: () => plan.run(kernel, { ...values, scratch: addressOf(scratch) }),
+    // Addresses alone would not keep the operands from being collected.
+    held: [inputs, targets, scratch],
+    run: () => plan.run(kernel, values),
     unload: () => kernel.unload(),
   };
 }
@@ -91,7 +92,7 @@ export function run(description, operands) {
 }
 
 /** Lengths on both sides of a vector, a tile and a line that counts as long. */
-const LENGTHS = [1, 2, 3, 4, 5, 7, 8, 9, 17, 31, 64, 65, 130, 1023, 1024, 1025, 4097, 8191, 8192, 16385, 40000];
+const LENGTHS = [1, 2, 3, 4, 5, 7, 8, 9, 17, 31, 64, 65, 130, 1023, 2047, 2048, 4097, 8191, 8192, 16385, 40000];
 
 export const shapes = fc.array(fc.constantFrom(...LENGTHS), { maxLength: 5 }).map((lengths) => {
   let room = 60_000;

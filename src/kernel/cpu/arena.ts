@@ -7,8 +7,9 @@ export type Offset = number;
 
 const MOST_SCALARS = 64;
 export const SCALAR_BYTES = 16;
-/** Below this is the stack of `kernels/wasm/tiles.c`. */
-export const SCALARS: Offset = 128 * KiB;
+/** Written and never read. Below it is the stack of `kernels/wasm/tiles.c`. */
+export const DISCARDED: Offset = 128 * KiB;
+export const SCALARS: Offset = DISCARDED + 64;
 /** Where an array's bytes land when they are not yet in the order of a tile. */
 export const RAW: Offset = SCALARS + MOST_SCALARS * SCALAR_BYTES;
 export const RAW_BYTES = 256 * KiB;

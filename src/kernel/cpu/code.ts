@@ -1,6 +1,10 @@
 // Writes the code of one function. Locals are reused, since V8 gives each a place on the stack and allows 50,000.
+import { unsupported } from '../../core/errors.js';
 import { encodeModule, I32, NO_RESULT, signed, unsigned, VECTOR, type Bytes, type WasmFunction } from './binary.js';
 import { OP } from './opcodes.js';
+
+/** The limit that all WebAssembly engines share. */
+const MOST_FUNCTION_BYTES = 7_654_321;
 
 export class Local {
   /** The place in the code up to which its value is needed. */
@@ -116,10 +120,15 @@ export class ModuleCode {
   private readonly functions: WasmFunction[] = [];
   private readonly constants = new Map<string, { bytes: Bytes; term: Term }>();
 
-  define(name: string, parameters: number, write: (code: Code) => void): void {
+  /** Returns the instruction that calls it. */
+  define(name: string, parameters: number, write: (code: Code) => void): Term {
     const code = new Code(this, parameters);
     write(code);
-    this.functions.push({ name, parameters, body: code.encode() });
+    const body = code.encode();
+    if (body.length > MOST_FUNCTION_BYTES) {
+      throw unsupported('This expression is too long for one pass on the CPU. Split it among several calls of fuse.');
+    }
+    return [OP.call, unsigned(this.functions.push({ name, parameters, body }) - 1)];
   }
 
   /** V8 builds a constant vector out of integers wherever it needs one, but loads a global with one instruction. */

@@ -1,15 +1,17 @@
 // A description as a WebAssembly module. Its functions work on dense planes, so one module serves every walk.
+import { itemSize } from '../../core/dtype.js';
 import type { Expression, KernelDescription, ReduceKernel } from '../description.js';
 import { machineOf, type Element } from '../element.js';
 import { evaluate, type Leaves } from '../evaluate.js';
 import { reducerOf, type Reducer } from '../reductions.js';
+import { nodesOf } from '../slots.js';
 import type { Plane } from './arena.js';
 import { integer, ModuleCode, type Code, type Local, type Term } from './code.js';
 import type { Layout, Lowered } from './layout.js';
 import { OP } from './opcodes.js';
 import { load, loadScalar, store } from './planes.js';
-import { Simd } from './simd.js';
-import type { Vectors } from './vectors.js';
+import { HopefulSimd, Simd } from './simd.js';
+import { anywhere, type Vectors } from './vectors.js';
 
 /** Combines `rows` rows that lie `pitch` apart, from element `from` on, into the state's planes at element `to`. */
 export type Fold = (from: number, columns: number, rows: number, pitch: number, to: number) => void;
@@ -32,15 +34,17 @@ export interface KernelFunctions {
   readonly scan: (columns: number, rows: number) => void;
 }
 
+/** Elements side by side: as many as x86-64 has registers for. */
 const WIDTH = 8;
+const WIDTH_OF_NARROW_VALUES = 12;
 const NARROWEST = 4;
 
 function advance(code: Code, index: Local, step: Term): void {
   code.set(index, [index, step, OP.add]);
 }
 
-function forEachGroup({ code, width }: Simd, count: Local, body: (element: Local) => void): void {
-  const element = code.index(integer(0));
+function forEachGroup({ code, width }: Simd, count: Local, body: (element: Local) => void, first = integer(0)): void {
+  const element = code.index(first);
   code.doWhile(() => {
     body(element);
     advance(code, element, integer(width));
@@ -74,11 +78,37 @@ function leavesOf(simd: Simd, layout: Layout): (element: Term) => Leaves<Vectors
   });
 }
 
-function writeMap(code: Code, layout: Layout, results: readonly Expression[], planes: readonly Plane[]): void {
-  const simd = new Simd(code, WIDTH);
-  const leavesAt = leavesOf(simd, layout);
-  forEachGroup(simd, code.parameters[0]!, (element) => {
-    evaluate(simd, results, leavesAt(element)).forEach((value, index) => store(simd, planes[index]!, element, value));
+/** The hopeful loop runs until an element needs a rare path, and leaves the rest of the tile to the careful one. */
+function defineMap(
+  module: ModuleCode,
+  name: string,
+  layout: Layout,
+  results: readonly Expression[],
+  planes: readonly Plane[],
+): void {
+  function prepare(simd: Simd): (element: Local) => void {
+    const leavesAt = leavesOf(simd, layout);
+    return (element) => {
+      evaluate(simd, results, leavesAt(element)).forEach((value, index) => store(simd, planes[index]!, element, value));
+    };
+  }
+  function writeCareful(code: Code): void {
+    const [count, first] = code.parameters as [Local, Local];
+    const simd = new Simd(code, WIDTH);
+    forEachGroup(simd, count, prepare(simd), first);
+  }
+
+  module.define(name, 1, (code) => {
+    const [count] = code.parameters as [Local];
+    const isNarrow = nodesOf(results).every(({ dtype }) => itemSize(dtype) <= 4);
+    const simd = new HopefulSimd(code, isNarrow ? WIDTH_OF_NARROW_VALUES : WIDTH);
+    const compute = prepare(simd);
+    forEachGroup(simd, count, (element) => {
+      compute(element);
+      if (simd.doubts.length === 0) return;
+      const careful = module.define(`${name}Carefully`, 2, writeCareful);
+      code.when(anywhere(simd.doubts), () => code.emit([count, element, careful, OP.return]));
+    });
   });
 }
 
@@ -136,7 +166,7 @@ function defineReduce(module: ModuleCode, description: ReduceKernel, { layout, r
 function defineScan(module: ModuleCode, { layout, results }: Lowered): void {
   const [values, sums] = layout.states as [Plane, Plane];
   const { dtype } = values;
-  module.define('map', 1, (code) => writeMap(code, layout, results, [values]));
+  defineMap(module, 'map', layout, results, [values]);
   module.define('restart', 1, (code) => {
     const simd = new Simd(code, NARROWEST);
     // Adding the first value to -0 keeps it, whichever zero it may be.
@@ -167,9 +197,9 @@ export function generate(description: KernelDescription, lowered: Lowered): Uint
   const { layout, results, gathers } = lowered;
   const module = new ModuleCode();
   gathers.forEach(({ index }, number) => {
-    module.define(`indices${number}`, 1, (code) => writeMap(code, layout, [index], [layout.indices!]));
+    defineMap(module, `indices${number}`, layout, [index], [layout.indices!]);
   });
-  if (description.kind === 'map') module.define('map', 1, (code) => writeMap(code, layout, results, layout.targets));
+  if (description.kind === 'map') defineMap(module, 'map', layout, results, layout.targets);
   else if (description.kind === 'reduce') defineReduce(module, description, lowered);
   else defineScan(module, lowered);
   return module.encode();

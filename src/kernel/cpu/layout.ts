@@ -9,7 +9,7 @@ import { ARENA_BYTES, PLANES, RAW_BYTES, SCALAR_BYTES, SCALARS, WIDEST, type Pla
 import { cutGathers, gatheredSlots, type Gather } from './gathers.js';
 
 /** A tile's planes stay in a core's second cache, and each is long enough to pay for the calls that copy it. */
-const TILE_BYTES = 96 * KiB;
+const TILE_BYTES = 192 * KiB;
 const LEAST_WANTED = 1024;
 const MOST_ELEMENTS = RAW_BYTES / itemSize('complex128');
 /** The length of a state's planes, in tiles. */

@@ -7,6 +7,8 @@ export const OP = {
   end: 0x0b,
   branch: 0x0c,
   branchIf: 0x0d,
+  return: 0x0f,
+  call: 0x10,
   localGet: 0x20,
   localSet: 0x21,
   globalGet: 0x23,

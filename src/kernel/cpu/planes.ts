@@ -1,14 +1,12 @@
 // Reads and writes the elements of each dtype.
 import { isComplex, itemSize, partDType, type DType } from '../../core/dtype.js';
 import { machineOf, type Element } from '../element.js';
-import type { Offset, Plane } from './arena.js';
-import { unsigned, type Bytes } from './binary.js';
+import type { Plane } from './arena.js';
+import type { Bytes } from './binary.js';
 import { integer, type Term } from './code.js';
 import { CONVERT, OP, V128 } from './opcodes.js';
 import type { Simd } from './simd.js';
-import { hold, inPairs, masksOf, shuffle, type Vectors } from './vectors.js';
-
-const ANY_ALIGNMENT = 0;
+import { access, hold, inPairs, masksOf, shuffle, type Vectors } from './vectors.js';
 
 /** How four narrow integers are read, extended to 32 bits. */
 const NARROW: Partial<Record<DType, { load: Bytes; extend?: Term }>> = {
@@ -18,10 +16,6 @@ const NARROW: Partial<Record<DType, { load: Bytes; extend?: Term }>> = {
   uint16: { load: V128.load16Unsigned },
   int16: { load: V128.load16Signed },
 };
-
-function access(opcode: Bytes, offset: Offset): Term {
-  return [opcode, ANY_ALIGNMENT, unsigned(offset)];
-}
 
 function bytesBefore(element: Term, dtype: DType): Term {
   return [element, integer(Math.log2(itemSize(dtype))), OP.shiftLeft];

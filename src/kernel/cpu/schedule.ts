@@ -10,7 +10,7 @@ import { STATE_TILES, type Layout } from './layout.js';
 /** Rows that a reduction takes one after the other, before it goes on in a tree. */
 export const ROWS_IN_SEQUENCE = 8;
 /** Shorter lines are turned so that they are reduced side by side. */
-const LONG_LINE = 1024;
+const LONG_LINE = 2048;
 const WANTED_PIECES = 128;
 /** Less work than this does not pay for waking a thread. */
 const LEAST_PIECE = 2 ** 17;

@@ -1,9 +1,10 @@
 // The primitive steps as WebAssembly SIMD, without the relaxed instructions, which Node 20 lacks.
 import type { Arithmetic, Binary, Comparison, Machine, Unary } from '../arithmetic.js';
+import { DISCARDED } from './arena.js';
 import { integer, type Code, type Local, type Term } from './code.js';
 import { convert } from './conversions.js';
 import { LANES, ONE_LANE, V128, WIDE_PRODUCT, type Numeric } from './opcodes.js';
-import { hold, isWide, laneByLane, masksOf, shuffle, type Vectors } from './vectors.js';
+import { access, anywhere, hold, isWide, laneByLane, masksOf, shuffle, type Vectors } from './vectors.js';
 
 function lanesOf(type: Machine, value: number | bigint | boolean): ArrayBufferView {
   if (type === 'f32') return new Float32Array(4).fill(Number(value));
@@ -33,7 +34,8 @@ export class Simd implements Arithmetic<Vectors> {
 
   constant(type: Machine, value: number | bigint | boolean): Vectors {
     const known = type === 'i32' || type === 'i64' ? Number(BigInt.asIntN(32, BigInt(value))) : undefined;
-    return { ...this.uniform(type, this.code.module.constant(lanesOf(type, value))), known };
+    const vector = this.code.vector(this.code.module.constant(lanesOf(type, value)));
+    return { ...this.uniform(type, vector), known };
   }
 
   unary(step: Unary, a: Vectors): Vectors {
@@ -95,7 +97,11 @@ export class Simd implements Arithmetic<Vectors> {
 
   rarely(condition: Vectors, rare: () => Vectors[], usual: Vectors[]): Vectors[] {
     const results = this.variables(usual);
-    this.code.when(this.anywhere(condition), () => this.assignWhere(condition, results, rare()));
+    // V8 computes the values that pass a branch one whole chain after another, but interleaves those that are stored.
+    for (const { vectors } of [...results, condition]) {
+      for (const vector of vectors) this.code.emit([integer(0), vector, access(V128.store, DISCARDED)]);
+    }
+    this.code.when(anywhere(condition.vectors), () => this.assignWhere(condition, results, rare()));
     return results;
   }
 
@@ -103,7 +109,7 @@ export class Simd implements Arithmetic<Vectors> {
     const current = this.variables(state);
     let unfinished: Vectors;
     this.code.while(
-      () => this.anywhere((unfinished = goesOn(current))),
+      () => anywhere((unfinished = goesOn(current)).vectors),
       () => this.assignWhere(unfinished, current, step(current)),
     );
     return current;
@@ -126,10 +132,6 @@ export class Simd implements Arithmetic<Vectors> {
   private assignWhere(condition: Vectors, variables: readonly Vectors[], values: readonly Vectors[]): void {
     const chosen = variables.map((variable, index) => this.select(condition, values[index]!, variable));
     this.assign(variables, chosen);
-  }
-
-  private anywhere({ vectors: [first, ...others] }: Vectors): Term {
-    return [first!, others.map((mask) => [mask, V128.or]), V128.anyTrue];
   }
 
   private vectorCount(type: Machine): number {
@@ -192,5 +194,20 @@ export class Simd implements Arithmetic<Vectors> {
     const middle = this.multiplyAdd(high(a), low(b), carry);
     const otherMiddle = this.multiplyAdd(low(a), high(b), low(middle));
     return this.multiplyAdd(high(a), high(b), this.binary('add', high(middle), high(otherMiddle)));
+  }
+}
+
+/** Straight code, which is much faster. It leaves out every rare path and loop, and notes when one was needed. */
+export class HopefulSimd extends Simd {
+  /** The masks of the elements whose results are wrong. */
+  readonly doubts: Term[] = [];
+
+  override rarely(condition: Vectors, _rare: unknown, usual: Vectors[]): Vectors[] {
+    this.doubts.push(...condition.vectors);
+    return usual;
+  }
+
+  override repeat(state: Vectors[], goesOn: (state: Vectors[]) => Vectors): Vectors[] {
+    return this.rarely(goesOn(state), undefined, state);
   }
 }

@@ -1,5 +1,7 @@
 // Values as WebAssembly's vectors of 128 bits, and the ways to rearrange their lanes.
 import type { Machine, Value } from '../arithmetic.js';
+import type { Offset } from './arena.js';
+import { unsigned, type Bytes } from './binary.js';
 import type { Code, Term } from './code.js';
 import { LANES, V128, type Numeric } from './opcodes.js';
 
@@ -17,6 +19,17 @@ export interface Vectors extends Value {
 
 export function isWide(type: Machine): boolean {
   return type === 'i64' || type === 'f64';
+}
+
+const ANY_ALIGNMENT = 0;
+
+/** A load or a store, `offset` bytes past the address on the stack. */
+export function access(opcode: Bytes, offset: Offset): Term {
+  return [opcode, ANY_ALIGNMENT, unsigned(offset)];
+}
+
+export function anywhere([first, ...others]: readonly Term[]): Term {
+  return [first!, others.map((mask) => [mask, V128.or]), V128.anyTrue];
 }
 
 /** Orders of the 32-bit words of two vectors, each of which is a single instruction on x86-64 and on ARM. */

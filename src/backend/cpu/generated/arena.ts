@@ -5,7 +5,7 @@ import { ARENA_BYTES, type Offset } from '../../../kernel/cpu/arena.js';
 import type { KernelFunctions } from '../../../kernel/cpu/generate.js';
 import type { Address } from '../../address.js';
 import { addressOf } from '../../os.js';
-import { Windows } from './windows.js';
+import { windowOn, Windows } from './windows.js';
 
 const WASM_PAGE_BYTES = 65536;
 
@@ -72,6 +72,7 @@ export class Arena {
   readonly tiles = instantiateTiles();
   readonly view = new DataView(this.tiles.memory.buffer);
   readonly address: Address = addressOf(this.view);
+  readonly window = windowOn(this.tiles.memory.buffer, this.address);
   readonly windows = new Windows();
   private kernels = 0;
 

@@ -4,7 +4,7 @@ import { placeIn, RAW, RAW_BYTES, type Offset, type Plane } from '../../../kerne
 import type { Address } from '../../address.js';
 import { moveBytes } from '../../os.js';
 import type { Arena } from './arena.js';
-import { copyFew } from './windows.js';
+import type { Units, Window } from './windows.js';
 
 const INDEX_BYTES = itemSize('int64');
 /** Runs of neighbours are copied with a call each, for as long as they have this many elements on average. */
@@ -14,6 +14,40 @@ const DENSE_BYTES = 32;
 
 function indexAt(view: DataView, offset: Offset): number {
   return view.getInt32(offset + 4, true) * 2 ** 32 + view.getUint32(offset, true);
+}
+
+/** Four at a time, so that their misses in the cache overlap. It may write three more, as a plane has room for. */
+function pickUnits(
+  target: Units,
+  start: number,
+  step: number,
+  source: Units,
+  base: number,
+  indices: Int32Array,
+  count: number,
+): void {
+  for (let at = 0, to = start; at < 2 * count; at += 8, to += 4 * step) {
+    const first = source[(base + Math.imul(indices[at]!, step)) | 0]!;
+    const second = source[(base + Math.imul(indices[at + 2]!, step)) | 0]!;
+    const third = source[(base + Math.imul(indices[at + 4]!, step)) | 0]!;
+    const fourth = source[(base + Math.imul(indices[at + 6]!, step)) | 0]!;
+    target[to] = first;
+    target[to + step] = second;
+    target[to + 2 * step] = third;
+    target[to + 3 * step] = fourth;
+  }
+}
+
+/** A window is under 2 GiB, so the low 32 bits of an index, and of the array's `origin` in it, find the place. */
+function pickThrough(window: Window, arena: Window, origin: number, indices: Offset, to: Plane, count: number): void {
+  const size = itemSize(to.dtype);
+  const [kind, unit] = ((origin | size) & 3) === 0 ? (['words', 4] as const) : (['bytes', 1] as const);
+  const words = arena.words.subarray(indices / 4);
+  // Stale indices could name what is not the array's.
+  words.fill(words[0]!, 2 * count, 2 * (count + 3));
+  for (let part = 0; part < size / unit; part++) {
+    pickUnits(arena[kind], to.start / unit + part, size / unit, window[kind], (origin / unit + part) | 0, words, count);
+  }
 }
 
 function fetchScattered(
@@ -42,12 +76,7 @@ function fetchScattered(
     }
     return;
   }
-  // A window is under 2 GiB, so arithmetic that wraps at 32 bits finds the place in it.
-  const origin = (array - window.start) | 0;
-  for (let at = 0; at < count; at++) {
-    const from = (origin + Math.imul(view.getInt32(indices + at * INDEX_BYTES, true), size)) | 0;
-    copyFew(view, to.start + at * size, window.view, from, size);
-  }
+  pickThrough(window, arena.window, array - window.start, indices, to, count);
 }
 
 /** `elements` is the size of the whole walk. */

@@ -10,7 +10,7 @@ import type { Tile } from './tile.js';
 import { copySpaced, type Window } from './windows.js';
 
 /** JavaScript copies a run up to this length sooner than a foreign call starts. */
-const SHORT_RUN_BYTES = 64;
+const SHORT_RUN_BYTES = 96;
 /** Runs that lie further apart, in bytes, would need a new window for every few tiles. */
 const MOST_SPACING = 1024;
 
@@ -104,17 +104,17 @@ export class ArrayOperand {
   private copyAlong(route: Route, depth: number, address: Address, offset: Offset, window: Window | undefined): void {
     const { runs, runBytes } = route;
     const { count, outer, inner } = runs[depth]!;
-    const { view } = this.arena;
     if (depth < runs.length - 1) {
       for (let run = 0; run < count; run++) {
         this.copyAlong(route, depth + 1, address + run * outer, offset + run * inner, window);
       }
     } else if (!window) {
       for (let run = 0; run < count; run++) this.copyByCall(address + run * outer, offset + run * inner, runBytes);
-    } else if (this.writes) {
-      copySpaced(window.view, address - window.start, outer, view, offset, inner, count, runBytes);
     } else {
-      copySpaced(view, offset, inner, window.view, address - window.start, outer, count, runBytes);
+      const inArray = { window, offset: address - window.start, step: outer };
+      const inArena = { window: this.arena.window, offset, step: inner };
+      if (this.writes) copySpaced(inArray, inArena, count, runBytes);
+      else copySpaced(inArena, inArray, count, runBytes);
     }
   }
 

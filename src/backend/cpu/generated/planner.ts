@@ -13,7 +13,7 @@ import { RUNNER_URL, startKernel, type KernelJob, type KernelSetup } from './run
 
 /** V8 does not say what a module holds. This is what loading and running many of them was seen to take. */
 function estimateModuleBytes(code: Uint8Array): number {
-  return roundUp(16 * KiB + 4 * code.length, 4 * KiB);
+  return roundUp(24 * KiB + 12 * code.length, 4 * KiB);
 }
 
 /** Books a device's kernels: their modules, and an arena for each thread that may have run one of them. */
@@ -86,7 +86,10 @@ export function cpuKernelPlanner(memory: CpuMemory): KernelPlanner {
         load: () => new CpuKernel(context, generate(description, lowered), lowered.layout),
       },
       scratchBytes: shares > 1 ? bands * shares * shareBytes : 0,
-      run: (kernel, values) => (kernel as CpuKernel).run(schedule, values),
+      run(kernel, values) {
+        if (!(kernel instanceof CpuKernel)) throw new TypeError('This kernel was not loaded on the CPU.');
+        kernel.run(schedule, values);
+      },
     };
   };
 }

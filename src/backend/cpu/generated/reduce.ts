@@ -48,7 +48,8 @@ class Stack {
 /** Sees the tile as a few very long rows, so that whole vectors are at work however few its columns are. */
 function foldTile({ functions, layout, tile }: Traversal, result: number): void {
   const { folds } = stateAreas(layout.capacity);
-  let [rows, from] = [tile.rows, 0];
+  let { rows } = tile;
+  let from = 0;
   for (let level = 0; level === 0 || rows > 1; level++) {
     const fold = level === 0 ? functions.lift : functions.combine;
     const left = Math.ceil(rows / (level === 0 ? ROWS_IN_SEQUENCE : STATES_IN_SEQUENCE));

@@ -33,7 +33,8 @@ export class Tile {
   /** Returns the number of positions on these axes. */
   private move(number: number, firstAxis: number, endAxis: number): number {
     const { box, walk } = this.schedule;
-    let [rest, positions] = [number, 1];
+    let rest = number;
+    let positions = 1;
     for (let axis = endAxis - 1; axis >= firstAxis; axis--) {
       const side = box[axis]!;
       const tiles = Math.ceil(walk.shape[axis]! / side);
