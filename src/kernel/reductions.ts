@@ -52,7 +52,7 @@ const REDUCTIONS = {
   all: PRODUCT,
 } satisfies Record<string, Row>;
 
-export type ReductionName = keyof typeof REDUCTIONS;
+type ReductionName = keyof typeof REDUCTIONS;
 
 /** `dtype` is that of the values. The result has it too, or is an `int64` place. */
 export function reducerOf<V extends Value>(arithmetic: Arithmetic<V>, reduction: string, dtype: DType): Reducer<V> {

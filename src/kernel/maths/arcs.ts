@@ -2,14 +2,18 @@
 import type { Num } from '../num.js';
 import { HALF_PI, piecesOf } from './constants.js';
 import { hasSignBit, pick, timesSignOf } from './format.js';
-import { factorial, fit, oddSeriesAt } from './polynomial.js';
+import { factorial, fitEach, oddSeriesAt } from './polynomial.js';
 
 /** The terms after the first, in the square of an argument of 1/2 at most. */
-const ATAN_TAIL = fit((k) => (-1) ** (k + 1) / (2 * k + 3), [0, 0.25], { f32: 5, f64: 12 });
-const ASIN_TAIL = fit((k) => factorial(2 * k + 2) / (4 ** (k + 1) * factorial(k + 1) ** 2 * (2 * k + 3)), [0, 0.25], {
-  f32: 5,
-  f64: 12,
-});
+const ATAN_TAIL = fitEach((k) => (-1) ** (k + 1) / (2 * k + 3), [0, 0.25], { f32: 5, f64: 12 });
+const ASIN_TAIL = fitEach(
+  (k) => factorial(2 * k + 2) / (4 ** (k + 1) * factorial(k + 1) ** 2 * (2 * k + 3)),
+  [0, 0.25],
+  {
+    f32: 5,
+    f64: 12,
+  },
+);
 
 /** The first piece times a count of up to 4 is exact. */
 const EIGHTH_TURN = { f32: piecesOf(HALF_PI / 2n, [22, 24]), f64: piecesOf(HALF_PI / 2n, [51, 53]) };

@@ -4,13 +4,13 @@ import type { Num } from '../num.js';
 import { LN_2, piecesOf } from './constants.js';
 import { formatOf, pick, timesSignOf } from './format.js';
 import { exactSum, orderedSum, type Pair } from './pair.js';
-import { factorial, fit, polynomialAt } from './polynomial.js';
+import { factorial, fitEach, polynomialAt } from './polynomial.js';
 
 /** The first piece times any exponent is exact. */
 export const LN_2_PIECES = { f32: piecesOf(LN_2, [16, 24]), f64: piecesOf(LN_2, [42, 53]) };
 
 /** (exp(r) - 1 - r) / r ** 2 */
-const TAIL = fit((k) => 1 / factorial(k + 2), [-0.347, 0.347], { f32: 5, f64: 11 });
+const TAIL = fitEach((k) => 1 / factorial(k + 2), [-0.347, 0.347], { f32: 5, f64: 11 });
 
 interface Steps {
   readonly n: Num;

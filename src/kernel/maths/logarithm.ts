@@ -5,7 +5,7 @@ import { LN_10, LN_2, piecesOf, quotient } from './constants.js';
 import { LN_2_PIECES } from './exponential.js';
 import { formatOf, pick } from './format.js';
 import { exactProduct, orderedSum, pairProduct, pairSum, type Pair } from './pair.js';
-import { fit, polynomialAt } from './polynomial.js';
+import { fit, fitEach, polynomialAt } from './polynomial.js';
 
 /** The bits of 1, and those of about the root of 1/2. */
 const ONE_BITS = { f32: 0x3f800000n, f64: 0x3ff00000n << 32n };
@@ -15,12 +15,12 @@ const LOG10_2 = quotient(LN_2, LN_10);
 const LOG10_2_PIECES = { f32: piecesOf(LOG10_2, [16, 24]), f64: piecesOf(LOG10_2, [42, 53]) };
 
 /** (log(1 + f) - f) / f ** 2. It needs no division, but float64 would need too many terms. */
-const DIRECT_TAIL = fit((k) => (-1) ** (k + 1) / (k + 2), [Math.SQRT1_2 - 1, Math.SQRT2 - 1], { f32: 9, f64: 0 });
+const DIRECT_TAIL = fit((k) => (-1) ** (k + 1) / (k + 2), [Math.SQRT1_2 - 1, Math.SQRT2 - 1], 9);
 
 /** With s = f / (2 + f), log(1 + f) is 2 * (s + s ** 3 / 3 + s ** 5 / 5 + ...). These are its terms from s ** 3 and s ** 5. */
 const SQUARES_OF_S = [0, 0.02944] as const;
-const FROM_CUBE = fit((k) => 2 / (2 * k + 3), SQUARES_OF_S, { f32: 0, f64: 7 });
-const FROM_FIFTH = fit((k) => 2 / (2 * k + 5), SQUARES_OF_S, { f32: 3, f64: 8 });
+const FROM_CUBE = fit((k) => 2 / (2 * k + 3), SQUARES_OF_S, 7);
+const FROM_FIFTH = fitEach((k) => 2 / (2 * k + 5), SQUARES_OF_S, { f32: 3, f64: 8 });
 
 type Decomposed = Readonly<Record<'exponent' | 'f', Num>>;
 
@@ -78,6 +78,7 @@ export function logOfPair({ high, low }: Pair): Num {
   return log(high).add(correction.unless(correction.isNaN(), 0));
 }
 
+/** Above 2 the sum's low part may be wrong, but is then too small to matter. */
 export function log1p(x: Num): Num {
   return logOfPair(orderedSum(x.like(1), x)).unless(x.equal(0), x);
 }

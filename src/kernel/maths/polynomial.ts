@@ -3,7 +3,10 @@ import type { Num } from '../num.js';
 import { pick, type PerFormat } from './format.js';
 
 /** Coefficients, from the constant term up. */
-export type Polynomial = PerFormat<readonly number[]>;
+type Polynomial = readonly number[];
+
+type Term = (k: number) => number;
+type Interval = readonly [number, number];
 
 /** Every series here has converged by then. */
 export const SERIES_TERMS = 48;
@@ -16,7 +19,7 @@ export function factorial(n: number): number {
  * Chebyshev's points. On an interval from 0 the polynomial is one that its user multiplies by the variable. That product
  * has no error at 0, so 0 counts as one more point.
  */
-function pointsIn([from, to]: readonly [number, number], count: number): number[] {
+function pointsIn([from, to]: Interval, count: number): number[] {
   const all = from === 0 ? count + 1 : count;
   const points = Array.from({ length: all }, (_, k) => -Math.cos((Math.PI * (k + 0.5)) / all));
   const start = from === 0 ? points.shift()! : -1;
@@ -35,23 +38,22 @@ function interpolate(series: readonly number[], points: readonly number[]): numb
   return rest;
 }
 
-/** Nearly the best polynomials of these lengths for the series whose coefficient of x ** k is `term(k)`. */
-export function fit(
-  term: (k: number) => number,
-  interval: readonly [number, number],
-  lengths: PerFormat<number>,
-): Polynomial {
+/** Nearly the best polynomial of this length for the series whose coefficient of x ** k is `term(k)`. */
+export function fit(term: Term, interval: Interval, length: number): Polynomial {
   const series = Array.from({ length: SERIES_TERMS }, (_, k) => term(k));
-  const ofLength = (length: number): number[] => interpolate(series, pointsIn(interval, length));
-  return { f32: ofLength(lengths.f32), f64: ofLength(lengths.f64) };
+  return interpolate(series, pointsIn(interval, length));
 }
 
-export function polynomialAt(x: Num, polynomial: Polynomial): Num {
-  const [highest, ...others] = pick(x, polynomial).toReversed();
+export function fitEach(term: Term, interval: Interval, lengths: PerFormat<number>): PerFormat<Polynomial> {
+  return { f32: fit(term, interval, lengths.f32), f64: fit(term, interval, lengths.f64) };
+}
+
+export function polynomialAt(x: Num, polynomial: Polynomial | PerFormat<Polynomial>): Num {
+  const [highest, ...others] = ('f32' in polynomial ? pick(x, polynomial) : polynomial).toReversed();
   return others.reduce((sum, coefficient) => sum.mulAdd(x, coefficient), x.like(highest!));
 }
 
-/** x + x ** 3 * tail(x ** 2). For -0 it has the sign of a product with the tail. */
-export function oddSeriesAt(x: Num, tail: Polynomial, square = x.mul(x)): Num {
+/** x + x ** 3 * tail(x ** 2). A negative tail turns -0 into +0. */
+export function oddSeriesAt(x: Num, tail: PerFormat<Polynomial>, square = x.mul(x)): Num {
   return polynomialAt(square, tail).mul(square).mulAdd(x, x);
 }

@@ -3,6 +3,7 @@ import { rarelyAll, repeat } from '../control.js';
 import type { Num } from '../num.js';
 import { FRACTION_BITS, HALF_PI, piecesOf, TURNS_PER_RADIAN } from './constants.js';
 import { formatOf, pick, timesSignOf } from './format.js';
+import { exactProduct } from './pair.js';
 
 /** The angle is `quadrant` * pi / 2 + `rest`. Only the integer's two lowest bits count, and `rest` is within about pi / 4. */
 export type Reduced = Readonly<Record<'quadrant' | 'rest', Num>>;
@@ -69,16 +70,30 @@ function reduceLarge(x: Num): Reduced {
     .convert(type)
     .mulAdd(2 ** -width, dropped);
   const [first, second] = pick(x, FUSED).pieces.map((piece) => piece * 2 ** (2 - width));
-  const rest = leading.mulAdd(first!, trailing.mulAdd(first!, leading.mul(second!)));
+  const product = exactProduct(leading, x.like(first!));
+  const rest = product.high.add(trailing.mulAdd(first!, leading.mulAdd(second!, product.low)));
   // An infinity times 0 makes its rest a NaN.
   return { quadrant: quadrant.unless(x.less(0), quadrant.neg()), rest: x.mulAdd(0, timesSignOf(rest, x)) };
 }
 
-export function reduceAngle(x: Num): Reduced {
+function subtractQuarterTurns(x: Num): { readonly reduced: Reduced; readonly tooLarge: Num } {
   const { limit, pieces } = pick(x, x.arithmetic.fuses ? FUSED : UNFUSED);
   const { rounder } = formatOf(x);
   const rounded = x.mulAdd(2 / Math.PI, rounder);
   const count = rounded.sub(rounder);
   const rest = pieces.reduce((left, piece) => count.mulAdd(-piece, left), x);
-  return rarelyAll(x.abs().greater(limit), () => reduceLarge(x), { quadrant: rounded.reinterpret(), rest });
+  return { reduced: { quadrant: rounded.reinterpret(), rest }, tooLarge: x.abs().greater(limit) };
+}
+
+/** Without fused steps, the limit of float32 is passed by a few seconds of an audible tone. That of float64 is not. */
+function reduceWidened(x: Num): Reduced {
+  const { reduced, tooLarge } = subtractQuarterTurns(x.convert('f64'));
+  const narrowed = { quadrant: reduced.quadrant.convert('i32'), rest: reduced.rest.convert('f32') };
+  return rarelyAll(tooLarge, () => reduceLarge(x), narrowed);
+}
+
+export function reduceAngle(x: Num): Reduced {
+  const { reduced, tooLarge } = subtractQuarterTurns(x);
+  const widens = x.type === 'f32' && !x.arithmetic.fuses;
+  return rarelyAll(tooLarge, () => (widens ? reduceWidened(x) : reduceLarge(x)), reduced);
 }

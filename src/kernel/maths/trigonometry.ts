@@ -1,7 +1,7 @@
 // sin, cos and tan.
 import type { Num } from '../num.js';
 import { flipSign } from './format.js';
-import { factorial, fit, oddSeriesAt, polynomialAt, SERIES_TERMS } from './polynomial.js';
+import { factorial, fitEach, oddSeriesAt, polynomialAt, SERIES_TERMS } from './polynomial.js';
 import { reduceAngle, type Reduced } from './quadrant.js';
 
 /** A little more than (pi / 4) ** 2, since the count of quarter turns comes from a rounded product. */
@@ -13,9 +13,9 @@ for (let k = 1; k <= SERIES_TERMS; k++)
   TANGENT_SERIES.push(TANGENT_SERIES.reduce((sum, term, i, all) => sum + term * all[k - 1 - i]!, 0) / (2 * k + 1));
 
 /** The terms after the first, in the square of the angle. */
-const SINE_TAIL = fit((k) => (-1) ** (k + 1) / factorial(2 * k + 3), SQUARES, { f32: 3, f64: 6 });
-const COSINE_TAIL = fit((k) => (-1) ** (k + 1) / factorial(2 * k + 2), SQUARES, { f32: 3, f64: 7 });
-const TANGENT_TAIL = fit((k) => TANGENT_SERIES[k + 1]!, SQUARES, { f32: 6, f64: 14 });
+const SINE_TAIL = fitEach((k) => (-1) ** (k + 1) / factorial(2 * k + 3), SQUARES, { f32: 3, f64: 6 });
+const COSINE_TAIL = fitEach((k) => (-1) ** (k + 1) / factorial(2 * k + 2), SQUARES, { f32: 3, f64: 7 });
+const TANGENT_TAIL = fitEach((k) => TANGENT_SERIES[k + 1]!, SQUARES, { f32: 6, f64: 14 });
 
 function isOdd(quadrant: Num): Num {
   return quadrant.and(1).notEqual(0);
