@@ -3,7 +3,7 @@
 set -euo pipefail
 
 packages=(
-  gcc g++ git         # the driver test double; installing from a git URL
+  gcc g++ git         # the driver test double and the check of layouts; installing from a git URL
   clang-16 lld-16     # the WebAssembly kernels
   python3-numpy python3-scipy python3-h5py ffmpeg # the reference results
   libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 # textures to record

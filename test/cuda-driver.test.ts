@@ -32,7 +32,9 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     assert.ok(Math.abs(device.memory().other - other) <= 2 * MiB, "cuFFT's own memory is ours, not another's");
     array.dispose();
     await device.trim();
-    assert.deepEqual([device.memory().free, device.memory().context], [free, context]);
+    const modules = device.memory().context - context;
+    assert.ok(modules >= 0 && modules < MiB, 'of what was loaded, only kernels may stay');
+    assert.equal(device.memory().free, free - modules);
   });
 
   test('a steady loop makes no driver allocation', async () => {

@@ -26,9 +26,7 @@ struct ChainJob {
 };
 
 INLINE void prefetch_line(const void* address) {
-#ifdef __CUDACC_RTC__  // The test double runs this on the host.
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-#endif
 }
 
 template <int N, typename Real>

@@ -57,7 +57,9 @@ describe('kept logs', { skip: withoutDriverDouble }, () => {
         env: { ...onDouble(), ...env },
         flags: ['--log', folder],
       });
-      assert.deepEqual([card.peak, card.end], [ledger({ live: 30 }), ledger({ live: 20 })]);
+      // The kernel's module takes 4 KiB.
+      const context = 100 + 4 / 1024;
+      assert.deepEqual([card.peak, card.end], [ledger({ live: 30, context }), ledger({ live: 20, context })]);
       assert.match(caveats.join('\n'), caveat);
       assert.ok(events > 4000 && statSync(join(folder, readdirSync(folder)[0])).size <= 512 * 1024);
     }
