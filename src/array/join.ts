@@ -9,7 +9,7 @@ import { arrayOf, consumeOption, operandOf, type DeviceArray } from '../device/d
 import { cast, converted } from '../device/terms/operate.js';
 import { restride, whole, type Term } from '../device/terms/term.js';
 import { flattened } from '../device/terms/views.js';
-import { promote } from '../kernel/promotion.js';
+import { promoteAll } from '../kernel/promotion.js';
 import type { ElementwiseOptions } from './elementwise.js';
 import { withNewAxes } from './views.js';
 
@@ -29,7 +29,7 @@ export function contiguous(a: DeviceArray, options: ElementwiseOptions = {}): De
 
 /** The terms end to end along an axis, in which alone they differ. */
 function endToEnd(terms: readonly Term[], axis: number): Term {
-  const dtype = terms.map((term) => term.dtype).reduce(promote);
+  const dtype = promoteAll(terms.map((term) => term.dtype));
   const length = terms.reduce((sum, term) => sum + term.shape[axis]!, 0);
   const shape = checkShape(terms[0]!.shape.with(axis, length));
   let start = 0;

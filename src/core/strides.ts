@@ -1,5 +1,5 @@
 // Strided views. The element at `index` lies at `offset + Σ index[axis] * strides[axis]`, counted in elements.
-import { contiguousStrides, elementCount, type Shape } from './shape.js';
+import { checkShape, contiguousStrides, elementCount, type Shape } from './shape.js';
 
 export interface Strided {
   readonly shape: Shape;
@@ -77,7 +77,11 @@ export function broadcast(view: Strided, shape: Shape): Strided {
 /** Element [i, …, j] is element `i * step + j` of `axis`: j is a new last axis. */
 export function windowed(view: Strided, axis: number, size: number, step: number): Strided {
   const starts = sliced(view, axis, 0, Math.floor((view.shape[axis]! - size) / step) + 1, step);
-  return { shape: [...starts.shape, size], strides: [...starts.strides, view.strides[axis]!], offset: view.offset };
+  return {
+    shape: checkShape([...starts.shape, size]),
+    strides: [...starts.strides, view.strides[axis]!],
+    offset: view.offset,
+  };
 }
 
 /** The same elements in C order under another shape. Axes can be joined only where they are stepped through as one. */

@@ -89,6 +89,11 @@ onEveryBackend('Copies', (backend) => {
         operands: [counting([2, 3], 'int8')],
         run: (a) => concatenate(new Array(100).fill(a)),
       },
+      {
+        numpy: 'np.concatenate([a, b, c])',
+        operands: (['int8', 'uint16', 'float32'] as const).map((dtype) => counting([2], dtype)),
+        run: (a, b, c) => concatenate([a, b, c]),
+      },
       { numpy: 'np.stack([a, a])', operands: [counting([], 'int8')], run: (a) => stack([a, a]) },
     ]);
   });

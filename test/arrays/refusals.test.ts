@@ -102,6 +102,7 @@ test('A view that cannot be made is refused', () => {
     [() => broadcastTo(a, [3]), /2x3/],
     [() => broadcastTo(a, [2 ** 30, 2 ** 30, 2, 3]), /more elements/],
     [() => slidingWindow(a, 4), /4/],
+    [() => slidingWindow(gpu.ones(new Array(64).fill(1)), 1), /at most 64/],
     [() => slidingWindow(a, -1), /size/],
     [() => slidingWindow(a, 2, { step: 0 }), /step/],
   );

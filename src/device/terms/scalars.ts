@@ -4,7 +4,7 @@ import { DTYPE_INFO, itemSize, partDType, type DType } from '../../core/dtype.js
 import { invalidArgument } from '../../core/errors.js';
 import type { ScalarValue } from '../../kernel/description.js';
 import type { OperationName } from '../../kernel/operations.js';
-import { promote } from '../../kernel/promotion.js';
+import { promote, promoteAll } from '../../kernel/promotion.js';
 import { constant, type Term } from './term.js';
 
 /** A whole number counts as an integer, as a Python `int` would. */
@@ -45,7 +45,7 @@ export function overflows(scalar: Scalar, dtype: DType): boolean {
 /** The dtype that each operand counts as. */
 export function weakDTypes(name: OperationName, operands: readonly (Term | Scalar)[]): DType[] {
   const values = name === 'where' ? operands.slice(1) : operands;
-  const ofArrays = values.reduce<DType>((dtype, each) => (isScalar(each) ? dtype : promote(dtype, each.dtype)), 'bool');
+  const ofArrays = promoteAll(values.flatMap((each) => (isScalar(each) ? [] : each.dtype)));
   const common = values.filter(isScalar).reduce(promoteWithScalar, ofArrays);
   return operands.map((operand, index) => {
     if (!isScalar(operand)) return operand.dtype;
