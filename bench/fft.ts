@@ -7,6 +7,7 @@ import { inputFrom, REFERENCE, stepsOf, timeOnce, WORKLOADS, type Workload } fro
 import {
   gigabytes,
   medianOf,
+  microseconds,
   milliseconds,
   noise,
   REFERENCE_COUNT,
@@ -171,8 +172,8 @@ async function onGpu(): Promise<void> {
   }
 
   const { seconds, taken } = await measureAllocation(gpu);
-  const microseconds = [seconds, cupy.allocation, torch.allocation].map((each) => `${(each * 1e6).toFixed(2)} µs`);
-  speed.add('cached allocate and free', microseconds, { text: '2 µs', met: seconds <= 2e-6 && taken === 0 });
+  const cells = [seconds, cupy.allocation, torch.allocation].map(microseconds);
+  speed.add('cached allocate and free', cells, { text: '2 µs', met: seconds <= 2e-6 && taken === 0 });
   speed.print(`A transform and its inverse on ${gpu.name}`);
   memory.print("Memory at the peak, as the drop in the driver's free memory");
   accuracy.print('Relative error of the forward transform');

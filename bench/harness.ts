@@ -38,6 +38,7 @@ export function runPeer(script: string, ...args: (string | number)[]): unknown {
 }
 
 export const milliseconds = (seconds: number): string => `${Number((seconds * 1e3).toPrecision(3))} ms`;
+export const microseconds = (seconds: number): string => `${(seconds * 1e6).toFixed(2)} µs`;
 export const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(3)} GB`;
 export const rate = (bytes: number, seconds: number): string => `${(bytes / seconds / 1e9).toFixed(1)} GB/s`;
 export const times = (ratio: number): string => `${ratio.toFixed(2)}x`;
