@@ -1,5 +1,6 @@
 // Whole kernels on the CPU: their bits, whatever the neighbours and the threads, and what they hold.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Traversal } from '#lib/backend/cpu/generated/traversal.js';
@@ -8,6 +9,7 @@ import { ARENA_BYTES } from '#lib/kernel/cpu/arena.js';
 import { machineOf } from '#lib/kernel/element.js';
 import { evaluate } from '#lib/kernel/evaluate.js';
 import { assertSameBytes } from '../support/arrays.js';
+import { root } from '../support/environment.js';
 import {
   counter,
   filled,
@@ -128,4 +130,17 @@ test('a description with too many gathers for the arena is refused', () => {
     targets: [operand('complex128', [1])],
   };
   assert.throws(() => run(description, operands), { code: 'UNSUPPORTED', message: /1000 values.*Fuse fewer/ });
+});
+
+const skip = process.platform !== 'linux' && 'needs Linux';
+
+test('under a limit on address space, the refusal names a flag that helps', { skip }, () => {
+  const program = `const { open, add } = await import('pinlane');
+    console.log(await add((await open('cpu')).ones([]), 2).item())`;
+  function runWith(...flags) {
+    const command = [process.execPath, ...flags, '--input-type=module', '-e', program];
+    return spawnSync('sh', ['-c', 'ulimit -v 4000000; exec "$@"', 'sh', ...command], { cwd: root, encoding: 'utf8' });
+  }
+  const [flag] = /(?<=Run Node with )[\w-]+/.exec(runWith().stderr);
+  assert.equal(Number(runWith(flag).stdout), 3);
 });

@@ -4,7 +4,7 @@ import { readPrebuilt } from '../../../core/prebuilt.js';
 import { ARENA_BYTES, type Offset } from '../../../kernel/cpu/arena.js';
 import type { KernelFunctions } from '../../../kernel/cpu/generate.js';
 import type { Address } from '../../address.js';
-import { addressOf } from '../../os.js';
+import { addressOf, isAddressSpaceLimited } from '../../os.js';
 import { windowOn, Windows } from './windows.js';
 
 const WASM_PAGE_BYTES = 65536;
@@ -60,10 +60,13 @@ function instantiateTiles(): TileFunctions {
     return tiles;
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
-    const message =
-      "Out of host memory for the CPU's kernels. Free some memory. " +
-      'Under a limit on address space (ulimit -v), run Node with --disable-wasm-trap-handler.';
-    throw new PinlaneError('OUT_OF_MEMORY', message, { cause });
+    if (isAddressSpaceLimited()) {
+      throw unsupported(
+        'Computing on the CPU needs a WebAssembly memory, which reserves more addresses than ulimit -v allows. ' +
+          'Run Node with --disable-wasm-trap-handler.',
+      );
+    }
+    throw new PinlaneError('OUT_OF_MEMORY', "Out of host memory for the CPU's kernels. Free some memory.", { cause });
   }
 }
 
