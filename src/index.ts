@@ -29,7 +29,7 @@ export type { Norm } from './fft/steps.js';
 export { fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn } from './fft/transforms.js';
 export type { FftnOptions, FftOptions } from './fft/transforms.js';
 export { info, type LoadedArray, type LoadOptions, type SaveOptions } from './formats/index.js';
-export type { FileInfo, ListedArray, ListedOther, RawDType } from './formats/index.js';
+export type { Colormap, FileInfo, ImageOptions, ListedArray, ListedOther, RawDType } from './formats/index.js';
 export type { FusedPass } from './fuse/explain.js';
 export { fuse, type Fused, type FuseOptions } from './fuse/fuse.js';
 export { bench, type BenchOptions } from './inspect/bench/bench.js';
@@ -43,7 +43,7 @@ export type { ProgramProfile, ProgramReport } from './inspect/program/report.js'
 export { runProgram, type ProgramRun, type RunProgramOptions } from './inspect/program/run-program.js';
 export { fftFile, type FftFileOptions, type FftFileResult } from './jobs/fft-file.js';
 export type { FilePass, FileProgress } from './jobs/run-plan.js';
-export { load, save } from './jobs/whole-files.js';
+export { load, save, saveImage } from './jobs/whole-files.js';
 export type { MemoryReport } from './memory/ledger.js';
 export type { RecordProgramOptions } from './record/capture/options.js';
 export { recordProgram, type ProgramRecording } from './record/capture/record-program.js';

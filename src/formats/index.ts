@@ -6,3 +6,5 @@ export type { RawDType } from './raw.js';
 export { load, openArray, type LoadedArray, type LoadOptions, type OpenArrayOptions } from './read-array.js';
 export { createArray, save, type Savable, type SaveOptions } from './write-array.js';
 export { openWavStream, type WavStream } from './wav-stream.js';
+export type { Colormap } from './image/colormaps.js';
+export { saveImage, type ImageOptions } from './image/save-image.js';

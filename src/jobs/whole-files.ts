@@ -1,7 +1,8 @@
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
-// `load` and `save` as users call them: within the host's memory, of which the formats know nothing.
+// `load`, `save` and `saveImage` as users call them: within the host's memory, of which the formats know nothing.
 import { checkArgumentCount } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
+import type { HostArray } from '../core/host-array.js';
 import { DeviceArray } from '../device/device-array.js';
 import { checkHostRoom } from '../device/host-memory.js';
 import * as formats from '../formats/index.js';
@@ -20,4 +21,14 @@ export async function save(path: string, arrays: formats.Savable, options: forma
   checkArgumentCount('save', arguments, 3);
   if (arrays instanceof DeviceArray) throw invalidArgument('save takes host arrays. Pass it await a.download().');
   await formats.save(path, arrays, options, checkHostRoom);
+}
+
+/**
+ * Writes a PNG with one pixel for each value of an array of rows by columns, or from RGB or RGBA bytes. NaN is
+ * transparent. An existing file is replaced as by `save`.
+ */
+export async function saveImage(path: string, array: HostArray, options: formats.ImageOptions = {}): Promise<void> {
+  checkArgumentCount('saveImage', arguments, 3);
+  if (array instanceof DeviceArray) throw invalidArgument('saveImage takes a host array. Pass it await a.download().');
+  await formats.saveImage(path, array, options);
 }
