@@ -47,6 +47,20 @@ INLINE interleaved interleave(cvector x) {
                        __builtin_shufflevector(x.re, x.im, HIGH_HALVES)};
 }
 
+#if LANES == 4
+/** Rows become columns. */
+INLINE void transpose(vector x[4]) {
+  vector low01 = __builtin_shufflevector(x[0], x[1], LOW_HALVES);
+  vector low23 = __builtin_shufflevector(x[2], x[3], LOW_HALVES);
+  vector high01 = __builtin_shufflevector(x[0], x[1], HIGH_HALVES);
+  vector high23 = __builtin_shufflevector(x[2], x[3], HIGH_HALVES);
+  x[0] = __builtin_shufflevector(low01, low23, 0, 1, 4, 5);
+  x[1] = __builtin_shufflevector(low01, low23, 2, 3, 6, 7);
+  x[2] = __builtin_shufflevector(high01, high23, 0, 1, 4, 5);
+  x[3] = __builtin_shufflevector(high01, high23, 2, 3, 6, 7);
+}
+#endif
+
 INLINE cvector load_run(const void *from) {
   const vector *halves = from;
   return deinterleave((interleaved){halves[0], halves[1]});

@@ -35,10 +35,22 @@ INLINE void gather_adjacent(cvector *slots, unsigned pitch, int groups, strided 
 
 INLINE void gather_group(cvector *to, real *const line[LANES], strided s, vector sign) {
   cvector *end = to + s.count;
+  int at = 0;
+#if LANES == 4
+  if (s.imaginary == 1 && s.step == 2) {
+    ROLLED for (cvector *even_end = to + (s.count & ~1); to != even_end; to += 2, at += 4) {
+      vector x[4];
+      UNROLLED for (int lane = 0; lane < 4; lane++) x[lane] = *(vector *)(line[lane] + at);
+      transpose(x);
+      store_signed(to, (cvector){x[0], x[1]}, sign);
+      store_signed(to + 1, (cvector){x[2], x[3]}, sign);
+    }
+  }
+#endif
   if (s.imaginary == 1) {
-    ROLLED for (int at = 0; to != end; to++, at += s.step) store_signed(to, load_pairs(line, at), sign);
+    ROLLED for (; to != end; to++, at += s.step) store_signed(to, load_pairs(line, at), sign);
   } else {
-    ROLLED for (int at = 0; to != end; to++, at += s.step) {
+    ROLLED for (; to != end; to++, at += s.step) {
       vector im = s.imaginary ? load_parts(line, at + s.imaginary) : SPLAT(0);
       store_signed(to, (cvector){load_parts(line, at), im}, sign);
     }

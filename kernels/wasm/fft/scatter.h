@@ -42,10 +42,21 @@ INLINE void scatter_adjacent(cvector *slots, unsigned pitch, int groups, strided
 
 INLINE void scatter_group(const cvector *from, real *const line[LANES], strided s, cvector scale) {
   const cvector *end = from + s.count;
+  int at = 0;
+#if LANES == 4
+  if (s.imaginary == 1 && s.step == 2) {
+    ROLLED for (const cvector *even_end = from + (s.count & ~1); from != even_end; from += 2, at += 4) {
+      cvector first = load_scaled(from, scale), second = load_scaled(from + 1, scale);
+      vector x[4] = {first.re, first.im, second.re, second.im};
+      transpose(x);
+      UNROLLED for (int lane = 3; lane >= 0; lane--) *(vector *)(line[lane] + at) = x[lane];
+    }
+  }
+#endif
   if (s.imaginary == 1) {
-    ROLLED for (int at = 0; from != end; from++, at += s.step) store_pairs(line, at, load_scaled(from, scale));
+    ROLLED for (; from != end; from++, at += s.step) store_pairs(line, at, load_scaled(from, scale));
   } else {
-    ROLLED for (int at = 0; from != end; from++, at += s.step) {
+    ROLLED for (; from != end; from++, at += s.step) {
       cvector x = load_scaled(from, scale);
       store_parts(line, at, x.re);
       if (s.imaginary) store_parts(line, at + s.imaginary, x.im);
