@@ -344,6 +344,15 @@ test('destroy gives the pages back at once, and the plan then refuses to run', {
   pages.free();
 });
 
+test('destroyed plans do not use up the address space', { skip: !addressSpace }, () => {
+  const addressBytes = () => KiB * Number(/VmSize:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'latin1'))[1]);
+  const recipe = planCpuFft(caseOf({ n: 4 }), 0);
+  const before = addressBytes();
+  for (let round = 0; round < 1000; round++) recipe.create().destroy();
+  // Each reserves up to 10 GiB, and a collection frees them a little late.
+  assert.ok(addressBytes() - before < 600 * 10 * GiB);
+});
+
 test('a plan that cannot get its memory is OUT_OF_MEMORY', () => {
   const program = `
     import { planCpuFft } from '#lib/backend/cpu/fft/planner.js';

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { open } from 'pinlane';
+import { holdThreads } from '#lib/backend/cpu/team.js';
 import { root, scratchFolder } from './support/environment.js';
 import { markerJob, markerTask, runUntilShared } from './support/piece-runners.js';
 
@@ -31,8 +32,8 @@ async function eventually(holds) {
   assert.ok(holds());
 }
 
-test('every piece runs once, on all the threads or on as few as are asked for, and each gives its state back', async () => {
-  await using _cpu = await open('cpu');
+test('every piece runs once, on as many threads as are asked for, and each gives its state back', async (t) => {
+  t.after(holdThreads());
   const { task, live } = markerTask();
   assert.equal(runUntilShared(task, 3), 3);
   for (const most of [1, 2]) {
@@ -45,8 +46,8 @@ test('every piece runs once, on all the threads or on as few as are asked for, a
   await eventually(() => live[0] === 0);
 });
 
-test('a failure on another thread keeps its code, and is thrown only when every piece has ended', async () => {
-  await using _cpu = await open('cpu');
+test('a failure on another thread keeps its code, and is thrown only when every piece has ended', (t) => {
+  t.after(holdThreads());
   const { task } = markerTask();
   runUntilShared(task, 3);
   const job = markerJob(30_000, true);
@@ -56,8 +57,8 @@ test('a failure on another thread keeps its code, and is thrown only when every 
   assert.equal(runUntilShared(task, 3), 3);
 });
 
-test('a thread that cannot make its state leaves the task to the others', async () => {
-  await using _cpu = await open('cpu');
+test('a thread that cannot make its state leaves the task to the others', (t) => {
+  t.after(holdThreads());
   runUntilShared(markerTask().task, 3);
   assert.equal(runUntilShared(markerTask(true).task, 2, 5), 1);
 });

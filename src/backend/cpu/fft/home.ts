@@ -28,11 +28,14 @@ declare const WebAssembly:
     }
   | undefined;
 
-/** V8 takes shared memory to weigh nothing, so where pages cannot be given back, this much calls for a collection. */
-const MOST_ABANDONED_BYTES = 64 * MiB;
+/**
+ * V8 takes shared memory to weigh nothing, so it is told when to collect. Until then a released memory keeps gigabytes
+ * of addresses, and its pages too where the OS cannot take them back.
+ */
+const MOST_ABANDONED = { memories: 256, bytes: 64 * MiB };
 
 const modules: Partial<Record<Precision, object>> = {};
-let abandonedBytes = 0;
+let abandoned = { memories: 0, bytes: 0 };
 
 export function createHome(precision: Precision, bytes: number): Home {
   if (typeof WebAssembly === 'undefined') {
@@ -40,8 +43,8 @@ export function createHome(precision: Precision, bytes: number): Home {
       'The FFT on the CPU needs WebAssembly, which this Node has turned off. Run it without --jitless.',
     );
   }
-  if (abandonedBytes > MOST_ABANDONED_BYTES) {
-    abandonedBytes = 0;
+  if (abandoned.memories >= MOST_ABANDONED.memories || abandoned.bytes >= MOST_ABANDONED.bytes) {
+    abandoned = { memories: 0, bytes: 0 };
     collectGarbage();
   }
   const module = (modules[precision] ??= new WebAssembly.Module(readPrebuilt(`fft-${precision}.wasm`)));
@@ -62,6 +65,7 @@ export function createHome(precision: Precision, bytes: number): Home {
 
 /** Gives the pages back now where the OS allows, not at some later collection. Nothing may touch them afterwards. */
 export function releaseHome({ address, memory }: Home): void {
+  abandoned.memories++;
   if (addressSpace) addressSpace.decommit(address, memory.buffer.byteLength);
-  else abandonedBytes += memory.buffer.byteLength;
+  else abandoned.bytes += memory.buffer.byteLength;
 }
