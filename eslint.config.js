@@ -10,6 +10,7 @@ const LAYERS = [
   'record',
   'launch',
   'formats',
+  'signal',
   'fuse',
   'fft',
   'array',
@@ -20,7 +21,7 @@ const LAYERS = [
   'kernel',
   'core',
 ];
-const DEVICE_LAYERS = ['fuse', 'fft', 'array', 'device', 'transfer', 'memory', 'backend', 'kernel'];
+const DEVICE_LAYERS = ['signal', 'fuse', 'fft', 'array', 'device', 'transfer', 'memory', 'backend', 'kernel'];
 const BACKEND_SECRETS = [
   { regex: '^koffi', message: 'Only src/backend makes foreign calls.' },
   { regex: '/backend/(cpu|cuda)/', message: 'Only src/backend knows what is inside a back end.' },

@@ -55,5 +55,8 @@ export { repair, type Repair } from './record/repair.js';
 export type { FrameSource } from './record/source.js';
 export type { Take, TakeStatus } from './record/take.js';
 export { verify, type ScanOptions, type Verification } from './record/verify.js';
+export { spectrogram, stft, welch, type Spectra, type Spectrum } from './signal/spectra.js';
+export type { SpectrogramOptions, StftOptions, WelchOptions } from './signal/spectra.js';
+export { getWindow, type GetWindowOptions, type WindowName } from './signal/windows.js';
 export type { Policy, Route } from './transfer/policy.js';
 export type { CopyResult } from './transfer/transfer.js';

@@ -20,16 +20,16 @@ function binWidth(n: number, spacing: unknown): number {
   throw invalidArgument(`The sample spacing must be a number other than 0, such as 1 / rate, not ${show(spacing)}.`);
 }
 
-function tabulate(count: number, frequency: (bin: number) => number): Float64Array {
+export function tabulate(count: number, valueAt: (index: number) => number): Float64Array {
   checkHostRoom(count * Float64Array.BYTES_PER_ELEMENT);
   let values: Float64Array;
   try {
     values = new Float64Array(count);
   } catch (cause) {
-    const message = `Out of host memory: one Float64Array cannot hold ${count} frequencies here. Use a shorter length.`;
+    const message = `Out of host memory: one Float64Array cannot hold ${count} values here. Use a shorter length.`;
     throw new PinlaneError('OUT_OF_MEMORY', message, { cause });
   }
-  for (let bin = 0; bin < count; bin++) values[bin] = frequency(bin);
+  for (let index = 0; index < count; index++) values[index] = valueAt(index);
   return values;
 }
 
