@@ -21,8 +21,9 @@ export interface Queue {
   /**
    * Calls `work`, which queues its steps here, so that they run after `blockers`. It waits on the calling thread for
    * a blocker that the device cannot wait for. When it throws, nothing that `work` queued is still running.
+   * Work that `isBrief` takes microseconds, and may share its fence with more of its kind.
    */
-  submit(blockers: readonly Fence[], work: () => void): Fence;
+  submit(blockers: readonly Fence[], work: () => void, isBrief?: boolean): Fence;
   /** Blocks until all that was submitted has ended. */
   drain(): void;
 }

@@ -5,7 +5,7 @@ import type { Address } from './address.js';
 
 /** Code that a device holds. The layers above keep a bounded number of these. */
 export interface KernelRecipe {
-  /** The same for every recipe whose code is the same. It depends on the kinds of the strides, and never on sizes. */
+  /** The same for every recipe whose code is the same. It depends on the kind of walk, of which there are few. */
   readonly key: string;
   /** Generates and loads the code, and books it under `context`. It throws `OUT_OF_MEMORY` for want of room. */
   load(): LoadedKernel;

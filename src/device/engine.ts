@@ -112,13 +112,11 @@ export class Engine {
   }
 
   /** Queues `work` on the compute queue, after all that it depends on. */
-  submit(accesses: readonly Access[], work: () => void): Fence {
+  submit(accesses: readonly Access[], work: () => void, isBrief = false): Fence {
     const blockers: Fence[] = [];
-    for (const { usage, address, bytes, writes } of accesses) blockers.push(...usage.blockers(address, bytes, writes));
-    const fence = (this.lastCompute = this.backend.compute.submit(
-      blockers,
-      tracer && !this.backend.link ? () => this.timeOnHost(work) : work,
-    ));
+    for (const { usage, address, bytes, writes } of accesses) usage.blockers(address, bytes, writes, blockers);
+    const timed = tracer && !this.backend.link ? () => this.timeOnHost(work) : work;
+    const fence = (this.lastCompute = this.backend.compute.submit(blockers, timed, isBrief));
     for (const { usage, address, bytes, writes } of accesses) usage.record(address, bytes, writes, fence);
     return fence;
   }

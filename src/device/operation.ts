@@ -63,6 +63,8 @@ export interface Operation {
 const SCRATCH_LIMITS = [32 * MiB, 8 * MiB, 2 * MiB, 512 * KiB, 64 * KiB, 4 * KiB];
 /** Moving a block this small costs nothing worth a warning. */
 const NEGLIGIBLE_BYTES = MiB;
+/** Work on no more than this takes about as long as its launch. */
+const BRIEF_BYTES = 64 * KiB;
 
 function most(passes: readonly Pass[], field: 'targetBytes' | 'scratchBytes'): number {
   let bytes = 0;
@@ -80,7 +82,9 @@ function sharingObstacle({ storage, bytes }: View): string | undefined {
 function reusableBlock(operation: Operation): Block | string | undefined {
   const { view, engine } = operation.input;
   if (view.bytes === 0) return undefined;
-  const obstacle = sharingObstacle(view) ?? operation.obstacle;
+  const isAlias = ({ storage }: View): boolean => storage !== view.storage && storage.usage === view.storage.usage;
+  const aliased = operation.others?.some(isAlias) ? 'another operand wraps the same memory' : undefined;
+  const obstacle = sharingObstacle(view) ?? operation.obstacle ?? aliased;
   if (obstacle) return obstacle;
   const block = view.storage.block!;
   if (engine.pool.canGrow(block, most(operation.passes(true, SCRATCH_LIMITS[0]!), 'targetBytes'))) return block;
@@ -201,14 +205,16 @@ function launch({ call, input, others = [], alsoWrites = [] }: Operation, reserv
   for (const other of alsoWrites) accesses.push(accessTo(other, true));
   accesses.push(writeTo(block));
   if (scratch) accesses.push(writeTo(scratch));
+  function work(): void {
+    let source = view.address;
+    for (const pass of passes) {
+      pass.run(source, block.address, scratch?.address ?? 0);
+      source = block.address;
+    }
+  }
   try {
-    const fence = engine.submit(accesses, () => {
-      let source = view.address;
-      for (const pass of passes) {
-        pass.run(source, block.address, scratch?.address ?? 0);
-        source = block.address;
-      }
-    });
+    const bytes = others.reduce((sum, other) => sum + other.bytes, view.bytes + block.size);
+    const fence = engine.submit(accesses, work, bytes <= BRIEF_BYTES);
     reservation.releaseExtras(fence);
     return block;
   } catch (cause) {

@@ -15,10 +15,9 @@ export class Usage {
   private accesses: Access[] = [];
   private sweepAt = SWEEP_FROM;
 
-  /** What must end before a range is read or, with `writes`, written. */
-  blockers(start: Address, bytes: number, writes: boolean): Fence[] {
+  /** What must end before a range is read or, with `writes`, written. It is added to `found`. */
+  blockers(start: Address, bytes: number, writes: boolean, found: Fence[] = []): Fence[] {
     const end = start + bytes;
-    const found: Fence[] = [];
     for (const access of this.accesses) {
       if (access.start < end && start < access.end && (writes || access.writes)) found.push(access.fence);
     }
@@ -28,9 +27,13 @@ export class Usage {
   /** Notes work that was ordered after its `blockers`, and so stands in for those that it covers. */
   record(start: Address, bytes: number, writes: boolean, fence: Fence): void {
     const end = start + bytes;
-    const follows = (earlier: Access): boolean =>
-      writes || (!earlier.writes && fence.queue !== undefined && earlier.fence.queue === fence.queue);
-    this.accesses = this.accesses.filter((earlier) => earlier.start < start || earlier.end > end || !follows(earlier));
+    const { accesses } = this;
+    let kept = 0;
+    for (const earlier of accesses) {
+      const follows = writes || (!earlier.writes && fence.queue !== undefined && earlier.fence.queue === fence.queue);
+      if (earlier.start < start || earlier.end > end || !follows) accesses[kept++] = earlier;
+    }
+    while (accesses.length > kept) accesses.pop();
     if (this.accesses.length >= this.sweepAt) {
       this.accesses = this.accesses.filter((earlier) => !earlier.fence.poll());
       this.sweepAt = Math.max(SWEEP_FROM, 2 * this.accesses.length);

@@ -167,7 +167,9 @@ onEveryBackend('Memory', (backend) => {
     );
     fails(() => abs(product), /\nPass { consume: true } to reuse the memory of the mul result derived from window\./);
     fails(() => mul(window, cube), /\nPass cube itself as the option consume/);
-    fails(() => sub(window, cube), /\nThe memory of window cannot be reused: it is broadcast/);
+    fails(() => sub(window, cube), /\nPass cube itself as the option consume/);
+    const column = device.zeros([1024, 1]);
+    fails(() => sub(window, column), /\nThe memory of window cannot be reused: it is broadcast/);
     using row = product.slice(0, 1);
     fails(() => abs(product, { consume: true }), /\nThe memory of the mul .* cannot be reused: another view/);
     row.dispose();

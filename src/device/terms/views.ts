@@ -36,7 +36,7 @@ export function slice(
   const [low, high] = step > 0 ? [0, length] : [-1, length - 1];
   function bound(what: string, value: unknown, otherwise: number): number {
     if (value === undefined || value === null) return otherwise;
-    const index = value === Infinity ? length : checkInteger(what, value);
+    const index = value === Infinity || value === -Infinity ? value : checkInteger(what, value);
     return clamp(index < 0 ? index + length : index, low, high);
   }
   const first = bound('start', start, step > 0 ? low : high);

@@ -14,7 +14,7 @@ const MOST_ACCESSES = 48;
 /** Instructions up to which an expression is written out for several elements. */
 const UNROLLED_CODE = 400;
 /** A batch for a longer expression. Each turn of its loop moves all of them along. */
-const LOOPED_ELEMENTS = 4;
+const LOOPED_ELEMENTS = 8;
 
 /** A pack is neighbours along one axis that one instruction moves. A batch is the packs that a thread loads together. */
 export interface Packing {

@@ -13,7 +13,7 @@ import { launchOver, linesInPack, orderAxes, sweepOf, THREADS, type SweepForm } 
 import type { Workload } from './workload.js';
 
 /** Lower than for a reduction, since segments cost a second reading of the input. */
-const ENOUGH_BLOCKS = 256;
+const ENOUGH_BLOCKS = 128;
 /** Every pack of a batch passes through shared memory. */
 const MOST_PACKS = 4;
 
