@@ -28,3 +28,5 @@ install nvrtc lib/libnvrtc.so.12 cuda-nvrtc=12.0.76
 install ptxas bin/ptxas --no-deps cuda-nvcc-tools=12.9.86
 # The library that goes inside programs reads the frames of each of these.
 for version in 3.10 3.11 3.12 3.13 3.14; do install "python$version" bin/python "python=$version"; done
+# Results are compared with those of NumPy 2.1 or later, which Debian 12 does not have.
+python3 -c 'import numpy, scipy; numpy.cumulative_sum' 2>/dev/null || install numpy bin/python python=3.12 'numpy>=2.3' scipy

@@ -114,7 +114,7 @@ describe('On a host of 128 cores', { skip }, () => {
   const THREADS = `
     (await import('node:os')).default.availableParallelism = () => 128;
     (await import('node:module')).syncBuiltinESMExports();
-    return (await import('#lib/backend/cpu/team.js')).threadCount();`;
+    return (await import('#lib/backend/cpu/parallel.js')).threadCount();`;
   const threadsIn = (version, groups) => runIn(version, '/job/step', groups, THREADS, { PINLANE_CPU_THREADS: '' });
 
   for (const version of [1, 2]) {

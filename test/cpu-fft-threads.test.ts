@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { test } from 'node:test';
 import { fft, ifft, irfft, open, rfft } from 'pinlane';
 import { copyOnAllCores } from '#lib/backend/cpu/bytes.js';
-import { ParallelTask } from '#lib/backend/cpu/team.js';
+import { ParallelTask } from '#lib/backend/cpu/parallel.js';
 import { addressOf } from '#lib/backend/os.js';
 import { DTYPE_INFO, isComplex } from '#lib/core/dtype.js';
 import { MiB } from '#lib/core/size.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { open } from 'pinlane';
-import { holdThreads } from '#lib/backend/cpu/team.js';
+import { holdThreads } from '#lib/backend/cpu/parallel.js';
 import { root, scratchFolder } from './support/environment.js';
 import { markerJob, markerTask, runUntilShared } from './support/piece-runners.js';
 

@@ -3,8 +3,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import { MiB } from '../core/size.js';
 
-export { collectGarbage } from '../core/garbage.js';
-
 /** Less than this is not worth a collection, which takes some milliseconds. */
 const LEAST_GARBAGE = 64 * MiB;
 /** A collection takes longer on a larger JavaScript heap, so it has to win more. */

@@ -1,5 +1,6 @@
 // Closes devices that were dropped without `close`. Each array refers to its device, so it goes only with the last one.
-import { collectGarbage, oweTurn } from './collector.js';
+import { collectGarbage } from '../core/garbage.js';
+import { oweTurn } from './collector.js';
 import type { Engine } from './engine.js';
 
 /** Fewer devices than this are an ordinary program, and should not pay for a collection. */

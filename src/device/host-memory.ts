@@ -8,7 +8,8 @@ import { MiB } from '../core/size.js';
 import { hostUsage } from '../transfer/host-usage.js';
 import { outOfHostMemory, type HostBlock, type PinnedPool } from '../transfer/pinned-pool.js';
 import { pinMemory } from '../transfer/pins.js';
-import { collectGarbage, oweTurn } from './collector.js';
+import { collectGarbage } from '../core/garbage.js';
+import { oweTurn } from './collector.js';
 import type { Engine } from './engine.js';
 import { atThreadEnd } from './thread-end.js';
 

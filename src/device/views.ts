@@ -6,7 +6,8 @@ import { traceClock, tracer, UNASKED_FREES } from '../core/trace.js';
 import type { Block } from '../memory/block.js';
 import type { Pool } from '../memory/pool.js';
 import type { Usage } from '../memory/usage.js';
-import { collectGarbage, oweTurn, thresholdAbove } from './collector.js';
+import { collectGarbage } from '../core/garbage.js';
+import { oweTurn, thresholdAbove } from './collector.js';
 import { Scopes, type Scope } from './scopes.js';
 
 export interface Storage {

@@ -10,7 +10,9 @@ import { runPython, withoutPython } from '../support/python.js';
 import { dice, type Operand } from './samples.js';
 
 const IS_OLD = "import numpy; print(end='old' * (numpy.lib.NumpyVersion(numpy.__version__) < '2.1.0'))";
-export const needsNumpy = { skip: withoutPython || (runPython(IS_OLD) !== '' && 'needs NumPy 2.1 or later') };
+export const needsNumpy = {
+  skip: withoutPython || (runPython(IS_OLD) !== '' && 'needs NumPy 2.1 or later: run scripts/toolchain.sh'),
+};
 
 const DEFINITIONS = `
 from numpy import inf as Infinity, nan as NaN

@@ -155,6 +155,14 @@ onEveryBackend('Consuming', (backend) => {
     });
   });
 
+  test('an array that the other operand wraps is not overwritten while it is read', async () => {
+    const gpu = await backend.open();
+    const ramp = gpu.arange(100_000);
+    const mirror = flip(gpu.wrap(ramp.address, ramp.shape, ramp.dtype));
+    const sums = await add(ramp, mirror, { consume: true }).values('float64');
+    assert.deepEqual(new Set(sums), new Set([99_999]));
+  });
+
   test('an operand that is broadcast goes out of place, with one warning', async () => {
     const gpu = await backend.open();
     const results = [];

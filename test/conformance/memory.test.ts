@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { abs, add, astype, copy, fft, ifft, irfft, mul, rfft, sub, type DeviceArray } from 'pinlane';
-import { threadCount } from '#lib/backend/cpu/team.js';
+import { threadCount } from '#lib/backend/cpu/parallel.js';
 import { engineOf } from '#lib/device/device.js';
 import { MAX_PLAN_BYTES, MAX_PLANS, PlanCache } from '#lib/fft/plan-cache.js';
 import {

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Traversal } from '#lib/backend/cpu/generated/traversal.js';
-import { holdThreads } from '#lib/backend/cpu/team.js';
+import { holdThreads } from '#lib/backend/cpu/parallel.js';
 import { ARENA_BYTES } from '#lib/kernel/cpu/arena.js';
 import { machineOf } from '#lib/kernel/element.js';
 import { evaluate } from '#lib/kernel/evaluate.js';

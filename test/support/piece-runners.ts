@@ -1,7 +1,7 @@
 // Parallel tasks that tell which thread ran what.
 import { threadId } from 'node:worker_threads';
 import { PinlaneError } from '#lib/core/errors.js';
-import { ParallelTask } from '#lib/backend/cpu/team.js';
+import { ParallelTask } from '#lib/backend/cpu/parallel.js';
 
 export const sharedInts = (length) => new Int32Array(new SharedArrayBuffer(4 * length));
 export const nap = (ms) => Atomics.wait(sharedInts(1), 0, 0, ms);

@@ -1,5 +1,6 @@
 // Importing NumPy and SciPy takes longer than most programs here, so one Python runs all those of a test file.
 import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import { needsPackage } from './environment.js';
 
@@ -7,9 +8,12 @@ const LOCATE = `
 import importlib.util, sys
 if all(map(importlib.util.find_spec, sys.argv[1:])): print(sys.executable)`;
 
+/** Only where the machine's own NumPy is too old. */
+const FETCHED = fileURLToPath(new URL('../../../.toolchain/numpy/bin/python', import.meta.url));
+
 /** The path of a Python that has these modules. */
 export function findPython(...modules: string[]): string | undefined {
-  for (const candidate of [process.env.PINLANE_PYTHON ?? 'python3', '/usr/bin/python3']) {
+  for (const candidate of [process.env.PINLANE_PYTHON ?? FETCHED, 'python3', '/usr/bin/python3']) {
     const path = spawnSync(candidate, ['-c', LOCATE, ...modules], { encoding: 'utf8' }).stdout?.trim();
     if (path) return path;
   }

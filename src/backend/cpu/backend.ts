@@ -7,7 +7,7 @@ import { copyOnAllCores, zeroOnAllCores } from './bytes.js';
 import { planCpuFft } from './fft/planner.js';
 import { cpuKernelPlanner } from './generated/planner.js';
 import { CpuMemory } from './memory.js';
-import { holdThreads } from './team.js';
+import { holdThreads } from './parallel.js';
 import { planCpuEncoder } from './utvideo/encoder.js';
 
 /** The CPU computes on the calling thread, so its queue is always empty. */

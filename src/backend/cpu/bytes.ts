@@ -2,7 +2,7 @@
 import { MiB } from '../../core/size.js';
 import type { Address } from '../address.js';
 import { fillBytes, moveBytes } from '../os.js';
-import { ParallelTask, type PieceRunner } from './team.js';
+import { ParallelTask, type PieceRunner } from './parallel.js';
 
 const PIECE_BYTES = 2 * MiB;
 /** Less than this is over before a thread has woken. */

@@ -1,7 +1,7 @@
 // A plan is one WebAssembly memory, in which each of its threads has an instance of the kernels and scratch of its own.
 import { PinlaneError } from '../../../core/errors.js';
 import type { FftJob, FftPlan } from '../../fft.js';
-import { ParallelTask, type PieceRunner } from '../team.js';
+import { ParallelTask, type PieceRunner } from '../parallel.js';
 import { BatchRunner } from './batches.js';
 import { foldRootCount, layOutDesign, type Design } from './design.js';
 import { Engine } from './engine.js';

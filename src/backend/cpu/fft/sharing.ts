@@ -1,7 +1,7 @@
 // How threads share a plan's work and memory. The memory holds the tables, each thread's scratch, and then the slots.
 import { clamp, KiB, MiB, roundUp } from '../../../core/size.js';
 import type { FftProblem } from '../../fft.js';
-import { threadCount } from '../team.js';
+import { threadCount } from '../parallel.js';
 import type { Blueprint } from './design.js';
 import { WASM_MAX_BYTES, WASM_PAGE_BYTES, type Offset } from './layout.js';
 import { PIECE_VALUES } from './stages.js';

@@ -7,7 +7,7 @@ import { scheduleOf, type Schedule } from '../../../kernel/cpu/schedule.js';
 import { keyOf } from '../../../kernel/slots.js';
 import { MOST_KERNEL_SCRATCH, type KernelArguments, type KernelPlanner, type LoadedKernel } from '../../kernels.js';
 import type { CpuMemory } from '../memory.js';
-import { ParallelTask, threadCount } from '../team.js';
+import { ParallelTask, threadCount } from '../parallel.js';
 import { compile } from './arena.js';
 import { RUNNER_URL, startKernel, type KernelJob, type KernelSetup } from './runner.js';
 

@@ -3,7 +3,7 @@ import type { KernelFunctions } from '../../../kernel/cpu/generate.js';
 import type { Layout } from '../../../kernel/cpu/layout.js';
 import type { Schedule } from '../../../kernel/cpu/schedule.js';
 import type { KernelArguments } from '../../kernels.js';
-import type { PieceRunner } from '../team.js';
+import type { PieceRunner } from '../parallel.js';
 import { Arena } from './arena.js';
 import { joinShares, reduceShare } from './reduce.js';
 import { Traversal } from './traversal.js';

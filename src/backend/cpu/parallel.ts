@@ -3,8 +3,8 @@
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { PinlaneError, toError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
-import { Pieces, type Failure, type Order, type PieceRunner } from './team-pieces.js';
-import { chooseThreadCount } from './team-size.js';
+import { Pieces, type Failure, type Order, type PieceRunner } from './parallel-pieces.js';
+import { chooseThreadCount } from './thread-count.js';
 
 export type { PieceRunner };
 
@@ -22,7 +22,7 @@ class Thread {
     const { port1, port2 } = new MessageChannel();
     this.port = port1;
     try {
-      const worker = new Worker(new URL('./team-worker.js', import.meta.url), {
+      const worker = new Worker(new URL('./parallel-worker.js', import.meta.url), {
         workerData: { thread, port: port2, ready: this.ready },
         transferList: [port2],
         // The program's flags and preloads, such as --input-type, are not meant for this script.

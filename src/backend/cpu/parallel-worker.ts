@@ -3,7 +3,7 @@ import { on } from 'node:events';
 import { workerData, type MessagePort } from 'node:worker_threads';
 import { PinlaneError, toError } from '../../core/errors.js';
 import { collectGarbage } from '../../core/garbage.js';
-import { Pieces, type Failure, type Order, type PieceRunner } from './team-pieces.js';
+import { Pieces, type Failure, type Order, type PieceRunner } from './parallel-pieces.js';
 
 type Start = (setup: unknown, thread: number) => PieceRunner<unknown>;
 
