@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { formatPasses } from '#lib/cli/fft-report.js';
+import { formatPasses } from '#lib/cli/file-report.js';
 import { formatSeconds } from '#lib/cli/output.js';
 import { checkChoice } from '#lib/core/arguments.js';
 import { formatSize, GiB, parseSize } from '#lib/core/size.js';

@@ -43,6 +43,9 @@ export type { ProgramProfile, ProgramReport } from './inspect/program/report.js'
 export { runProgram, type ProgramRun, type RunProgramOptions } from './inspect/program/run-program.js';
 export { fftFile, type FftFileOptions, type FftFileResult } from './jobs/fft-file.js';
 export type { FilePass, FileProgress } from './jobs/run-plan.js';
+export type { SegmentFileOptions, SegmentFileResult } from './jobs/segment-job.js';
+export { spectrogramFile, type SpectrogramFileOptions, type SpectrogramFileResult } from './jobs/spectrogram-file.js';
+export { welchFile } from './jobs/welch-file.js';
 export { load, save, saveImage } from './jobs/whole-files.js';
 export type { MemoryReport } from './memory/ledger.js';
 export type { RecordProgramOptions } from './record/capture/options.js';

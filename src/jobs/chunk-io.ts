@@ -1,5 +1,6 @@
 // Moves part of a piece between a file and a host buffer, with several requests in flight.
-import { itemSize } from '../core/dtype.js';
+import { itemSize, type DType } from '../core/dtype.js';
+import { typedView } from '../core/host-array.js';
 import { BLOCK_BYTES, EDGE_BYTES } from '../formats/direct-file.js';
 import { runsOf, type Box, type Run } from './pieces.js';
 import type { Source, Store, Target } from './store.js';
@@ -28,6 +29,12 @@ export interface FileEnd<Kind extends Store> {
 
 export function valuesIn({ buffer, count }: Chunk, size: number, shift = 0): Uint8Array {
   return buffer.subarray(VALUES_AT + shift, VALUES_AT + shift + count * size);
+}
+
+/** The values of a chunk of floats, or the parts of complex ones. */
+export function numbersIn(chunk: Chunk, dtype: DType): Float32Array | Float64Array {
+  const { buffer, byteOffset, length } = valuesIn(chunk, itemSize(dtype));
+  return typedView(dtype, buffer, byteOffset, length) as Float32Array | Float64Array;
 }
 
 /** Settles only when no request uses the buffer any more. */

@@ -1,9 +1,10 @@
 // Chooses the size of a sweep's pieces, from what they take of a device and what their requests cost a disk.
-import { itemSize } from '../core/dtype.js';
+import { complexDType } from '../backend/fft.js';
+import { itemSize, partDType } from '../core/dtype.js';
 import { elementCount, type Shape } from '../core/shape.js';
 import { clamp, MiB } from '../core/size.js';
 import { cutAxis, isAligned, pieceCount, runLength, storedCount, targetExtent } from './pieces.js';
-import { isReordered, isTransformed, type AxisTransform, type Side, type Sweep } from './sweep.js';
+import { hasExtraSteps, isReordered, isTransformed, type AxisTransform, type Side, type Sweep } from './sweep.js';
 
 /** What the planner knows of the devices. */
 export interface Limits {
@@ -36,11 +37,11 @@ const UNALIGNED_PENALTY = 1.3;
 const ONE_SEAT_PENALTY = 1.4;
 
 /** Pieces grow to this whatever it gains, and further only while that gains more than `WORTHWHILE`. */
-const AMPLE_PIECE_BYTES = 16 * MiB;
+export const AMPLE_PIECE_BYTES = 16 * MiB;
 const WORTHWHILE = 1.04;
-const MOST_SEATS = 4;
+export const MOST_SEATS = 4;
 /** Left free where there is a choice, since transforms run faster with more than the least scratch. */
-const SCRATCH_SHARE = 1 / 8;
+export const SCRATCH_SHARE = 1 / 8;
 
 export function storedBytes(side: Side): number {
   return storedCount(side) * itemSize(side.dtype);
@@ -61,15 +62,22 @@ function sideSeconds(side: Side, extent: Shape): number {
   return (bytes / BYTES_A_SECOND) * (isAligned(side, extent) ? 1 : UNALIGNED_PENALTY) + requests * REQUEST_SECONDS;
 }
 
-/** The bytes of a piece as it arrives, after each transform, and as it leaves. */
+/** The bytes of a piece as it arrives, before and after each transform, and as it leaves. */
 export function stageBytes(sweep: Sweep, extent: Shape): number[] {
   let shape = extent;
-  const transformed = sweep.transforms.map(({ axis, target }) => {
+  const transformed = sweep.transforms.flatMap(({ axis, precision, sourceDType, target, measure }) => {
+    const before = elementCount(shape) * itemSize(sourceDType);
     shape = shape.with(axis, target.length);
-    return elementCount(shape) * itemSize(target.dtype);
+    return [before, elementCount(shape) * itemSize(measure ? complexDType(precision) : target.dtype)];
   });
   const { source, target } = sweep;
   return [elementCount(extent) * itemSize(source.dtype), ...transformed, elementCount(shape) * itemSize(target.dtype)];
+}
+
+function windowBytes({ transforms }: Sweep, limits: Limits): number {
+  return transforms
+    .filter(({ window }) => window)
+    .reduce((sum, each) => sum + limits.blockSize(each.sourceLength * itemSize(partDType(each.sourceDType))), 0);
 }
 
 /** How many pieces of this extent fit at once in `share` of the room that plans leave. */
@@ -79,13 +87,12 @@ function seatsIn(share: number, sweep: Sweep, extent: Shape, limits: Limits): nu
   if (block > limits.room) return 0;
   const { twiddle, transforms, target } = sweep;
   const table = twiddle ? limits.blockSize(extent[1]! * extent[2]! * itemSize(target.dtype)) : 0;
-  // Only one piece is being computed at any time, so the pieces share the block for a result that needs its own.
-  const result = isReordered(sweep) || stages.some((bytes) => bytes !== stages[0]) ? block : 0;
+  const tables = table * (twiddle?.halfSpectrum || twiddle?.window ? 2 : 1) + windowBytes(sweep, limits);
+  // Only one piece is being computed at any time, so the pieces share the blocks for results that need their own.
+  const needsResult = isReordered(sweep) || stages.some((bytes) => bytes !== stages[0]);
+  const results = block * (hasExtraSteps(sweep) ? 2 : Number(needsResult));
   const plans = Math.max(0, ...transforms.map((transform) => limits.planBytes(transform)));
-  return Math.max(
-    0,
-    Math.floor((share * (limits.room - plans) - result) / (block + table * (twiddle?.halfSpectrum ? 2 : 1))),
-  );
+  return Math.max(0, Math.floor((share * (limits.room - plans) - results) / (block + tables)));
 }
 
 /** From the smallest piece to the whole array, each time doubling the shorter of the runs that are read and written. */

@@ -1,49 +1,56 @@
-// Runs one sweep. Pieces stream to and from each device through a few pinned buffers, so the host holds the same
+// Runs one pass. Pieces stream to and from each device through a few pinned buffers, so the host holds the same
 // whatever their size; one piece is read and uploaded while others are transformed, downloaded and written.
 import { itemSize } from '../core/dtype.js';
-import { typedView } from '../core/host-array.js';
 import { elementCount } from '../core/shape.js';
 import type { Device } from '../device/device.js';
 import { liveArray, type DeviceArray } from '../device/device-array.js';
 import { deviceEnd } from '../device/opened.js';
 import type { PinnedArray } from '../device/host-memory.js';
-import type { Norm } from '../fft/steps.js';
 import { hostEnd, offsetEnd, type CopyEnd } from '../transfer/port.js';
 import { transfer } from '../transfer/transfer.js';
-import { CHUNK_MARGIN_BYTES, readChunk, valuesIn, writeChunk, type Chunk, type FileEnd } from './chunk-io.js';
-import { computePiece, type Piece } from './compute.js';
-import { stageBytes, type SizedSweep } from './cost.js';
-import { boxesOf, targetBox, type Box } from './pieces.js';
-import type { Source, Target } from './store.js';
+import { CHUNK_MARGIN_BYTES, numbersIn, readChunk, valuesIn, type Chunk, type FileEnd } from './chunk-io.js';
+import type { Box } from './pieces.js';
+import type { Source } from './store.js';
 import { Lender, TaskGroup } from './tasks.js';
-import { tablesFor, type PieceTables, type Table } from './twiddles.js';
+import type { PieceTables, Table } from './twiddles.js';
 
 const BUFFERS_PER_DEVICE = 8;
 
-export interface SweepJob {
-  readonly sweep: SizedSweep;
+export interface Piece {
+  /** Replaced by each result. */
+  values: DeviceArray;
+  readonly weights: DeviceArray[];
+  twiddles?: DeviceArray;
+}
+
+export interface PieceJob {
   readonly source: FileEnd<Source>;
-  readonly target: FileEnd<Target>;
-  readonly norm: Norm;
+  /** The parts of the source that become pieces. They may overlap. */
+  readonly boxes: Iterator<Box>;
+  /** How many pieces a device holds at once. */
+  readonly seats: number;
+  /** The most that a piece or its result takes. */
+  readonly pieceBytes: number;
   /** A multiple of the disk's block. */
   readonly chunkBytes: number;
   readonly signal: AbortSignal | undefined;
-  /** Called with the number of the target's elements that were just written. */
-  readonly onWritten: (count: number) => void;
+  readonly tablesOf?: (box: Box) => PieceTables;
+  /** Queues all the work on a piece, and leaves its values contiguous. */
+  readonly compute: (piece: Piece, box: Box) => void;
+  /** Takes a part of a piece's result. Parts come in any order. */
+  readonly deliver: (box: Box, chunk: Chunk, group: TaskGroup) => Promise<void> | void;
 }
 
-/** What the devices of a sweep share. */
-interface Work extends SweepJob {
+/** What the devices of a pass share. */
+interface Work extends PieceJob {
   readonly group: TaskGroup;
-  readonly boxes: Iterator<Box>;
-  readonly tablesOf: (box: Box) => PieceTables;
 }
 
 function placeOf(array: DeviceArray, { first }: Chunk): CopyEnd {
   return offsetEnd(deviceEnd('fftFile', liveArray('fftFile', array)), first * itemSize(array.dtype));
 }
 
-/** One device's part in a sweep. It takes a piece whenever it has room for one, so a faster device takes more. */
+/** One device's part in a pass. It takes a piece whenever it has room for one, so a faster device takes more. */
 class Station {
   pieces = 0;
   private readonly buffers: Lender<PinnedArray<'uint8'>>;
@@ -54,7 +61,7 @@ class Station {
     private readonly device: Device,
     private readonly work: Work,
   ) {
-    const bytes = Math.min(work.chunkBytes, Math.max(...stageBytes(work.sweep, work.sweep.extent)));
+    const bytes = Math.min(work.chunkBytes, work.pieceBytes);
     this.buffers = new Lender(BUFFERS_PER_DEVICE, () => device.allocHost(CHUNK_MARGIN_BYTES + bytes, 'uint8'));
   }
 
@@ -86,20 +93,18 @@ class Station {
 
   private startTable(array: DeviceArray, started: Promise<void>[], table: Table): Promise<void> {
     return this.startUpload(array, started, (chunk) => {
-      const values = valuesIn(chunk, itemSize(table.dtype));
-      table.fill(chunk.first, typedView(table.dtype, values.buffer, values.byteOffset, values.length) as Float64Array);
-      return values;
+      table.fill(chunk.first, numbersIn(chunk, table.dtype));
+      return valuesIn(chunk, itemSize(table.dtype));
     });
   }
 
   /** Settles once every download is in the device's order, after which the array is not needed. */
   private startWriting(array: DeviceArray, box: Box): Promise<void> {
-    const { target, group, onWritten } = this.work;
+    const { group, deliver } = this.work;
     return this.startChunks(array, [], async (chunk) => {
       const values = valuesIn(chunk, itemSize(array.dtype));
       await transfer({ target: hostEnd(values), source: placeOf(array, chunk), bytes: values.length }, 'auto');
-      await writeChunk(target, box, chunk, group);
-      onWritten(chunk.count);
+      await deliver(box, chunk, group);
     });
   }
 
@@ -112,10 +117,14 @@ class Station {
     } finally {
       this.readingTurn.giveBack(turn);
     }
-    const tables = tablesOf(box);
-    for (const name of ['weights', 'twiddles'] as const) {
-      const table = tables[name];
-      if (table) await this.startTable((piece[name] = this.device.empty(table.shape, table.dtype)), started, table);
+    const { weights = [], twiddles } = tablesOf?.(box) ?? {};
+    for (const table of weights) {
+      piece.weights.push(this.device.empty(table.shape, table.dtype));
+      await this.startTable(piece.weights.at(-1)!, started, table);
+    }
+    if (twiddles) {
+      piece.twiddles = this.device.empty(twiddles.shape, twiddles.dtype);
+      await this.startTable(piece.twiddles, started, twiddles);
     }
     await Promise.all(started);
     group.check();
@@ -123,18 +132,19 @@ class Station {
 
   /** Takes the next piece through, if there is one. */
   async takePiece(): Promise<boolean> {
-    const { boxes, group, sweep, norm } = this.work;
+    const { boxes, group, source, compute } = this.work;
     const next = boxes.next();
     if (next.done || group.stopped) return false;
-    const piece: Piece = { values: this.device.empty(next.value.extent, sweep.source.dtype, { name: 'a piece' }) };
+    const values = this.device.empty(next.value.extent, source.side.dtype, { name: 'a piece' });
+    const piece: Piece = { values, weights: [] };
     try {
       await this.load(piece, next.value);
-      computePiece(sweep, piece, norm);
-      await this.startWriting(piece.values, targetBox(sweep, next.value));
+      compute(piece, next.value);
+      await this.startWriting(piece.values, next.value);
       this.pieces++;
       return true;
     } finally {
-      for (const array of [piece.values, piece.weights, piece.twiddles]) array?.dispose();
+      for (const array of [piece.values, ...piece.weights, piece.twiddles]) array?.dispose();
     }
   }
 
@@ -144,13 +154,12 @@ class Station {
 }
 
 /** Returns how many pieces each device took. Whatever the outcome, no request is in flight afterwards. */
-export async function runSweep(job: SweepJob, devices: readonly Device[]): Promise<number[]> {
-  const { sweep, signal } = job;
-  const group = new TaskGroup(signal);
-  const work = { ...job, group, boxes: boxesOf(sweep.source.shape, sweep.extent), tablesOf: tablesFor(sweep) };
+export async function runPieces(job: PieceJob, devices: readonly Device[]): Promise<number[]> {
+  const group = new TaskGroup(job.signal);
+  const work = { ...job, group };
   const stations = devices.map((device) => new Station(device, work));
   try {
-    for (let seat = 0; seat < sweep.seats; seat++) {
+    for (let seat = 0; seat < job.seats; seat++) {
       for (const station of stations) {
         void group.run(async () => {
           while (await station.takePiece());

@@ -49,9 +49,8 @@ export function planSweeps({ source, transforms, reverse }: Problem, limits: Lim
   return finishes[0];
 }
 
-/** The least room with a plan, rounded up to two digits; nothing where no room is enough. */
-export function roomNeeded(problem: Problem, limits: Limits): number | undefined {
-  const fits = (room: number): boolean => planSweeps(problem, { ...limits, room }) !== undefined;
+/** The least room that fits, rounded up to two digits; nothing where no room is enough. */
+export function roomNeeded(fits: (room: number) => boolean): number | undefined {
   let [tooLittle, enough] = [0, MiB];
   for (; !fits(enough); enough *= 2) if (enough > Number.MAX_SAFE_INTEGER) return undefined;
   while (enough - tooLittle > Math.max(1, enough / 200)) {

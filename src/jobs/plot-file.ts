@@ -1,8 +1,10 @@
+import { basename } from 'node:path';
 import { invalidArgument } from '../core/errors.js';
 import { checkPath } from '../formats/open-file.js';
 import type { OutputPathOptions } from '../formats/output-path.js';
 import { Output } from '../formats/output.js';
-import { drawPlot, escapeText, titleOf, type Plot } from './plot.js';
+import { drawPlot, escapeText, type Plot } from './plot.js';
+import type { Spectrum } from './spectrum.js';
 
 export async function claimPlot(path: string, options: OutputPathOptions): Promise<Output> {
   if (!/\.(svg|html?)$/i.test(checkPath(path))) {
@@ -11,12 +13,22 @@ export async function claimPlot(path: string, options: OutputPathOptions): Promi
   return Output.claim(path, options);
 }
 
+export function meanSpectrumPlot(spectrum: Spectrum, input: string, axis: number, rate: number | undefined): Plot {
+  return {
+    spectrum,
+    rate,
+    title: `Mean spectrum of ${basename(input)}`,
+    note: `Along axis ${axis}, ${spectrum.lines === 1 ? 'one line' : `over ${spectrum.lines} lines`}.`,
+    quantity: 'Mean squared magnitude (dB)',
+  };
+}
+
 function pageOf(plot: Plot): string {
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${escapeText(titleOf(plot))}</title>
+<title>${escapeText(plot.title)}</title>
 <style>svg { display: block; width: 100%; max-width: 1280px; height: auto; margin: auto }</style>
 ${drawPlot(plot)}</html>
 `;

@@ -4,14 +4,16 @@ import { KiB, MiB } from '../core/size.js';
 import type { Device } from '../device/device.js';
 import type { Norm } from '../fft/steps.js';
 import { BLOCK_BYTES } from '../formats/direct-file.js';
-import type { ArrayReader, ArrayWriter } from '../formats/index.js';
-import type { FileEnd } from './chunk-io.js';
+import type { ArrayReader } from '../formats/index.js';
+import { writeChunk, type FileEnd } from './chunk-io.js';
+import { computePiece } from './compute.js';
 import { CHUNK_BYTES, requestBytes, stageBytes, storedBytes, type SizedSweep } from './cost.js';
-import { isAligned, runLength, targetExtent } from './pieces.js';
-import { runSweep } from './pipeline.js';
+import { boxesOf, isAligned, runLength, targetBox, targetExtent } from './pieces.js';
+import { runPieces, type PieceJob } from './pipeline.js';
 import type { Plan } from './plan.js';
-import { inputStore, outputStore, workingStore, type Source, type Store, type Target } from './store.js';
+import { inputStore, outputStore, workingStore, type Sink, type Source, type Store, type Target } from './store.js';
 import { worksInPlace, type Side } from './sweep.js';
+import { tablesFor } from './twiddles.js';
 
 /** How a pass read or wrote. */
 export interface FileTraffic {
@@ -50,7 +52,7 @@ export const TUNING: Tuning = { chunkBytes: CHUNK_BYTES, directFromBytes: 128 * 
 
 export interface PlanJob {
   readonly reader: ArrayReader;
-  readonly writer: ArrayWriter;
+  readonly writer: Sink;
   readonly devices: readonly Device[];
   readonly norm: Norm;
   /** Where working files go. */
@@ -80,13 +82,36 @@ function chooseEnds(
   };
 }
 
-function trafficOf({ side, direct }: FileEnd<Store>, extent: Shape): FileTraffic {
+export function trafficOf({ side, direct }: FileEnd<Store>, extent: Shape): FileTraffic {
   return { requestBytes: requestBytes(side, extent), direct: direct?.file.works ?? false };
+}
+
+/** `onWritten` is called with the number of the target's elements that were just written. */
+function piecesOf(
+  sweep: SizedSweep,
+  { source, target }: ReturnType<typeof chooseEnds>,
+  { norm, tuning, signal }: PlanJob,
+  onWritten: (count: number) => void,
+): PieceJob {
+  return {
+    source,
+    boxes: boxesOf(sweep.source.shape, sweep.extent),
+    seats: sweep.seats,
+    pieceBytes: Math.max(...stageBytes(sweep, sweep.extent)),
+    chunkBytes: tuning.chunkBytes,
+    signal,
+    tablesOf: tablesFor(sweep),
+    compute: (piece) => computePiece(sweep, piece, norm),
+    async deliver(box, chunk, group) {
+      await writeChunk(target, targetBox(sweep, box), chunk, group);
+      onWritten(chunk.count);
+    },
+  };
 }
 
 /** Leaves the writer to be committed. The output's own file is the working file wherever it can be. */
 export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
-  const { reader, writer, devices, norm, folder, tuning, signal, onProgress } = job;
+  const { reader, writer, devices, folder, tuning, onProgress } = job;
   const wantsDirect = plan.some(({ target }) => storedBytes(target) >= tuning.directFromBytes);
   const firstInOutput = writer.plain ? plan.findLastIndex((sweep) => !worksInPlace(sweep)) : plan.length - 1;
   const total = plan.reduce((bytes, { target }) => bytes + storedBytes(target), 0);
@@ -95,6 +120,7 @@ export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
   let source: Source = await inputStore(reader, wantsDirect);
   let target: (Source & Target) | undefined;
   try {
+    writer.clear?.();
     onProgress?.({ done, total });
     for (const [index, sweep] of plan.entries()) {
       const startedAt = performance.now();
@@ -106,17 +132,15 @@ export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
         const share = (written += count) / elementCount(sweep.target.shape);
         onProgress?.({ done: done + Math.round(share * storedBytes(sweep.target)), total });
       };
-      const pieces = await runSweep(
-        { sweep, ...ends, norm, chunkBytes: tuning.chunkBytes, signal, onWritten },
-        devices,
-      );
+      const work = piecesOf(sweep, ends, job, onWritten);
+      const pieces = await runPieces(work, devices);
       done += storedBytes(sweep.target);
       if (source !== target) await source.close();
       source = target;
       passes.push({
         method: sweep.method,
         pieces,
-        pieceBytes: Math.max(...stageBytes(sweep, sweep.extent)),
+        pieceBytes: work.pieceBytes,
         reads: trafficOf(ends.source, sweep.extent),
         writes: trafficOf(ends.target, targetExtent(sweep, sweep.extent)),
         seconds: (performance.now() - startedAt) / 1000,

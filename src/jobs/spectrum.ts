@@ -1,21 +1,29 @@
 // The mean power of a stored spectrum along one axis, in bounded memory.
-import { DTYPE_INFO, isComplex } from '../core/dtype.js';
-import { bytesOf, createHostArray } from '../core/host-array.js';
+import { isComplex, itemSize, type DType } from '../core/dtype.js';
+import { typedView } from '../core/host-array.js';
 import { elementCount } from '../core/shape.js';
 import { binCount } from '../fft/steps.js';
+import type { ArrayLayout } from '../formats/array-file.js';
 import type { ArrayReader } from '../formats/index.js';
+import type { Sink } from './store.js';
+import type { Measure } from './sweep.js';
 
 /** Beyond this many bins, neighbours are averaged. */
 const MOST_POINTS = 2 ** 21;
 const BLOCK_ELEMENTS = 2 ** 18;
 
+const TO_POWER: Record<Measure, (value: number) => number> = {
+  magnitude: (value) => value ** 2,
+  power: (value) => value,
+  db: (value) => 10 ** (value / 10),
+};
+
 export interface Spectrum {
-  /** The mean squared magnitude, by rising frequency. */
-  readonly power: Float64Array;
+  /** Power by rising frequency: the mean over all lines, or each line's own. */
+  readonly curves: readonly Float64Array[];
   /** The frequencies of the first point and between points, in cycles a sample. */
   readonly start: number;
   readonly step: number;
-  /** How many lines the mean is over. */
   readonly lines: number;
 }
 
@@ -24,33 +32,81 @@ export interface SpectrumAxis {
   readonly n: number;
   /** It has no negative frequencies. */
   readonly oneSided: boolean;
+  /** What the values are, if not the bins themselves. */
+  readonly measure?: Measure;
+  /** Up to this many lines get a curve each. */
+  readonly mostCurves?: number;
 }
 
-export async function meanSpectrum(reader: ArrayReader, { axis, n, oneSided }: SpectrumAxis): Promise<Spectrum> {
-  const { shape, dtype, order } = reader;
-  const length = shape[axis]!;
-  const inner = elementCount(order === 'C' ? shape.slice(axis + 1) : shape.slice(0, axis));
-  const bins = oneSided ? binCount(n) : n;
-  const negative = oneSided ? 0 : Math.floor(n / 2);
-  const perPoint = Math.ceil(bins / MOST_POINTS);
-  const power = new Float64Array(Math.ceil(bins / perPoint));
-  const total = elementCount(shape);
-  const parts = isComplex(dtype) ? 2 : 1;
-  const { data } = createHostArray([Math.min(total, BLOCK_ELEMENTS)], dtype);
-  for (let first = 0; first < total; first += BLOCK_ELEMENTS) {
-    const count = Math.min(BLOCK_ELEMENTS, total - first);
-    await reader.read(first, bytesOf(data).subarray(0, count * DTYPE_INFO[dtype].bytes));
-    let bin = Math.floor(first / inner) % length;
-    for (let at = 0, left = inner - (first % inner); at < count; at += left, left = inner) {
-      let sum = 0;
-      for (let i = at * parts, end = Math.min(count, at + left) * parts; i < end; i++) sum += Number(data[i]) ** 2;
-      const place = bin + negative - (bin + negative < bins ? 0 : bins);
-      if (bin < bins) power[Math.floor(place / perPoint)]! += sum;
-      if (++bin === length) bin = 0;
-    }
+/** Takes the values of a spectrum as a file would, each once and in any order, and keeps only their sums. */
+export class PowerSum implements Sink {
+  readonly dtype: DType;
+  private readonly bins: number;
+  private readonly negative: number;
+  private readonly perPoint: number;
+  private readonly lines: number;
+  private readonly sums: Float64Array[];
+
+  constructor(
+    private readonly layout: ArrayLayout,
+    private readonly along: SpectrumAxis,
+  ) {
+    const { axis, n, oneSided, mostCurves = 1 } = along;
+    this.dtype = layout.dtype;
+    this.bins = oneSided ? binCount(n) : n;
+    this.negative = oneSided ? 0 : Math.floor(n / 2);
+    this.perPoint = Math.ceil(this.bins / MOST_POINTS);
+    this.lines = elementCount(layout.shape.toSpliced(axis, 1));
+    const length = this.lines > 0 && this.lines <= mostCurves ? this.lines : 1;
+    this.sums = Array.from({ length }, () => new Float64Array(Math.ceil(this.bins / this.perPoint)));
   }
-  const lines = total === 0 ? 0 : total / length;
-  for (let point = 0; point < power.length; point++)
-    power[point]! /= lines * Math.min(perPoint, bins - point * perPoint);
-  return { power, start: ((perPoint - 1) / 2 - negative) / n, step: perPoint / n, lines };
+
+  clear(): void {
+    for (const sum of this.sums) sum.fill(0);
+  }
+
+  readonly write = (first: number, bytes: Uint8Array): Promise<void> => {
+    const { dtype, bins, negative, perPoint, sums } = this;
+    const { shape, order } = this.layout;
+    const { axis, measure = 'magnitude' } = this.along;
+    const length = shape[axis]!;
+    const inner = elementCount(order === 'C' ? shape.slice(axis + 1) : shape.slice(0, axis));
+    const values = typedView(dtype, bytes.buffer, bytes.byteOffset, bytes.length);
+    const parts = isComplex(dtype) ? 2 : 1;
+    const toPower = TO_POWER[measure];
+    let within = first % inner;
+    let bin = Math.floor(first / inner) % length;
+    let slab = Math.floor(first / inner / length);
+    for (let at = 0; at < values.length; at += parts) {
+      const power = toPower(Number(values[at])) + (parts === 2 ? toPower(Number(values[at + 1])) : 0);
+      const place = bin + negative - (bin + negative < bins ? 0 : bins);
+      if (bin < bins) sums[sums.length > 1 ? slab * inner + within : 0]![Math.floor(place / perPoint)]! += power;
+      if (++within < inner) continue;
+      within = 0;
+      if (++bin < length) continue;
+      bin = 0;
+      slab++;
+    }
+    return Promise.resolve();
+  };
+
+  spectrum(): Spectrum {
+    const { bins, negative, perPoint, lines, sums } = this;
+    const { n } = this.along;
+    const countAt = (point: number): number => (lines / sums.length) * Math.min(perPoint, bins - point * perPoint);
+    const curves = sums.map((sum) => sum.map((total, point) => total / countAt(point)));
+    return { curves, start: ((perPoint - 1) / 2 - negative) / n, step: perPoint / n, lines };
+  }
+}
+
+export async function meanSpectrum(reader: ArrayReader, along: SpectrumAxis): Promise<Spectrum> {
+  const sum = new PowerSum(reader, along);
+  const [total, size] = [elementCount(reader.shape), itemSize(reader.dtype)];
+  const block = new Uint8Array(Math.min(total, BLOCK_ELEMENTS) * size);
+  for (let first = 0; first < total; first += BLOCK_ELEMENTS) {
+    const bytes = block.subarray(0, (total - first) * size);
+    await reader.read(first, bytes);
+    await sum.write(first, bytes);
+  }
+  return sum.spectrum();
 }

@@ -24,6 +24,12 @@ export interface Target extends Store {
   write(first: number, bytes: Uint8Array): Promise<void>;
 }
 
+/** Where a result goes: a file, or something that only sums it up. */
+export interface Sink extends Pick<ArrayWriter, 'plain' | 'dtype' | 'write'> {
+  /** Forgets what was written, where writing it again would count it twice. */
+  clear?(): void;
+}
+
 async function directAt(region: ArrayReader['plain'], writable: boolean, wanted: boolean): Promise<Store['direct']> {
   const file = region && wanted ? await DirectFile.open(region.path, writable) : undefined;
   return file && { file, offset: region!.offset };
@@ -35,7 +41,7 @@ export async function inputStore(reader: ArrayReader, wantsDirect: boolean): Pro
 }
 
 /** It can be read only where the writer has a `plain` region. */
-export async function outputStore(writer: ArrayWriter, wantsDirect: boolean): Promise<Source & Target> {
+export async function outputStore(writer: Sink, wantsDirect: boolean): Promise<Source & Target> {
   const { plain, dtype, write } = writer;
   const direct = await directAt(plain, true, wantsDirect);
   let readable: Promise<OpenFile> | undefined;

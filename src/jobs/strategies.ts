@@ -1,5 +1,6 @@
 // The ways to transform a stored array, each as a list of sweeps. They give the same values at different costs.
 import { complexDType } from '../backend/fft.js';
+import type { DType } from '../core/dtype.js';
 import { elementCount, type Shape } from '../core/shape.js';
 import { binCount } from '../fft/steps.js';
 import type { AxisTransform, Crop, Side, Sweep } from './sweep.js';
@@ -55,22 +56,20 @@ export function firstFactors(n: number): number[] {
  * applies the twiddles and stores (j2, k1); the second transforms over j2. Real lines go as complex ones.
  */
 export function fourStep(source: Side, transform: AxisTransform, n1: number): Sweep[] {
-  const { axis, kind, precision, n, inverse, target } = transform;
+  const { axis, kind, precision, n, inverse, sourceDType, target, window, measure } = transform;
   const { outer, inner } = around(source.shape, axis);
   const n2 = n / n1;
   const dtype = complexDType(precision);
-  const half = (from: Side, length: number): AxisTransform[] => [
-    {
-      axis: 1,
-      kind: 'complex',
-      precision,
-      n: length,
-      inverse,
-      sourceDType: from.dtype,
-      sourceLength: length,
-      target: { length, dtype },
-    },
-  ];
+  const half = (from: DType, length: number): AxisTransform => ({
+    axis: 1,
+    kind: 'complex',
+    precision,
+    n: length,
+    inverse,
+    sourceDType: from,
+    sourceLength: length,
+    target: { length, dtype },
+  });
   const crop = (stored: number, used: number): Crop | undefined =>
     stored === n && used === n
       ? undefined
@@ -79,10 +78,10 @@ export function fourStep(source: Side, transform: AxisTransform, n1: number): Sw
   const halfSpectrum = kind === 'toReal';
   const readCrop = crop(source.shape[axis]!, halfSpectrum ? binCount(n) : n);
   const input = { shape: [outer, n1, n2, inner], dtype: source.dtype, crop: readCrop };
-  const first = sweepOf(`four-step ${n1} x ${n2}, first half`, input, half(input, n1), SWAP);
-  const second = sweepOf(`four-step ${n1} x ${n2}, second half`, first.target, half(first.target, n2));
+  const first = sweepOf(`four-step ${n1} x ${n2}, first half`, input, [half(sourceDType, n1)], SWAP);
+  const second = sweepOf(`four-step ${n1} x ${n2}, second half`, first.target, [{ ...half(dtype, n2), measure }]);
   return [
-    { ...first, twiddle: { n, inverse, halfSpectrum } },
+    { ...first, twiddle: { n, inverse, halfSpectrum, window } },
     { ...second, target: { shape: second.target.shape, dtype: target.dtype, crop: crop(target.length, n) } },
   ];
 }

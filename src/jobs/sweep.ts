@@ -17,15 +17,27 @@ export interface Side {
   readonly crop?: Crop;
 }
 
+export const MEASURES = ['magnitude', 'power', 'db'] as const;
+
+/** What is kept of each bin: its magnitude, the square of that, or the same in decibels. */
+export type Measure = (typeof MEASURES)[number];
+
+/** The factor for each place of a line. */
+export type Taper = (index: number) => number;
+
 export interface AxisTransform {
   readonly axis: number;
   readonly kind: FftKind;
   readonly precision: Precision;
   readonly n: number;
   readonly inverse: boolean;
+  /** The source is converted to this first, where it has another. */
   readonly sourceDType: DType;
   readonly sourceLength: number;
   readonly target: { readonly length: number; readonly dtype: DType };
+  readonly window?: Taper;
+  /** It makes the target real. */
+  readonly measure?: Measure;
 }
 
 /** The factors between the two halves of a four-step transform of length `n`. */
@@ -34,6 +46,8 @@ export interface Twiddle {
   readonly inverse: boolean;
   /** The source is half a spectrum, whose other half is made up for by counting each bin twice. */
   readonly halfSpectrum: boolean;
+  /** Of the whole line. */
+  readonly window?: Taper;
 }
 
 export interface Sweep {
@@ -54,6 +68,12 @@ export function isReordered({ order }: Sweep): boolean {
 
 export function isTransformed({ transforms }: Sweep, axis: number): boolean {
   return transforms.some((transform) => transform.axis === axis);
+}
+
+/** Whether a transform has more to do before or after it, which takes memory for one more piece. */
+export function hasExtraSteps({ source, transforms, twiddle }: Sweep): boolean {
+  const converts = transforms.length > 0 && transforms[0]!.sourceDType !== source.dtype;
+  return converts || twiddle?.window !== undefined || transforms.some(({ window, measure }) => window ?? measure);
 }
 
 /** Whether each piece is written where it was read, so that one file can be both source and target. */

@@ -6,7 +6,7 @@ import { formatSize, KiB, MiB, parseSize, type Size } from '../core/size.js';
 import { Device, devices as listDevices, engineOf, open } from '../device/device.js';
 import type { Engine } from '../device/engine.js';
 import type { Limits } from './cost.js';
-import { planSweeps, roomNeeded, type Plan, type Problem } from './plan.js';
+import { roomNeeded } from './plan.js';
 import type { AxisTransform } from './sweep.js';
 
 export type DeviceChoice = string | Device | readonly (string | Device)[];
@@ -18,6 +18,17 @@ const CARD_SHARE = 0.9;
 /** What an operation asks for last, and enough values to fill that. */
 const LEAST_SCRATCH_BYTES = 4 * KiB;
 const AMPLE_VALUES = 2 ** 14;
+/** A plan rests on estimates, and other programs take memory too, so a job that runs out starts again with less. */
+const ROOM_SHARES = [1, 1 / 2, 1 / 4];
+
+/** How a job is fitted to the devices. */
+export interface Planner<Plan> {
+  /** Nothing where no plan fits. */
+  readonly plan: (limits: Limits) => Plan | undefined;
+  /** For the error: what is transformed, such as `lines of 1009 values`, and how to need less. */
+  readonly subject: string;
+  readonly advice: string;
+}
 
 export interface Team extends AsyncDisposable {
   readonly devices: readonly Device[];
@@ -80,7 +91,7 @@ function planBytesOn({ backend, pool }: Engine, transform: AxisTransform): numbe
   }
 }
 
-function limitsOf({ devices, budget }: Pick<Team, 'devices' | 'budget'>): Limits & { isBudgeted: boolean } {
+function limitsOf({ devices, budget }: Team): Limits & { isBudgeted: boolean } {
   const engines = devices.map((device) => engineOf('fftFile', device));
   const reports = devices.map((device) => device.memory());
   const rooms = reports.map((report) => report.available * (report.budget === null ? CARD_SHARE : 1));
@@ -97,27 +108,45 @@ function limitsOf({ devices, budget }: Pick<Team, 'devices' | 'budget'>): Limits
   };
 }
 
-function noRoom(problem: Problem, limits: Limits, where: string): PinlaneError {
-  const needed = roomNeeded(problem, limits);
-  const lengths = problem.transforms.map(({ n }) => n).join(' and ');
-  const advice = 'A length with small factors needs far less: cut or pad the lines to one with --n.';
-  if (needed === undefined) return unsupported(`Lines of ${lengths} values are too long for ${where}. ${advice}`);
+function noRoom({ plan, subject, advice }: Planner<unknown>, limits: Limits, where: string): PinlaneError {
+  const needed = roomNeeded((room) => plan({ ...limits, room }) !== undefined);
+  if (needed === undefined) return unsupported(`The ${subject} are too long for ${where}. ${advice}`);
   return new PinlaneError(
     'OUT_OF_MEMORY',
-    `Transforming lines of ${lengths} values needs a budget of ${formatSize(needed)} on ${where}, and ` +
+    `Transforming ${subject} needs a budget of ${formatSize(needed)} on ${where}, and ` +
       `${formatSize(Math.floor(limits.room))} is available. Raise the budget, or use a device with more memory.` +
       (needed > MiB ? ` ${advice}` : ''),
   );
 }
 
 /** The best plan that every device has room for, within `share` of that room. */
-export function planFor(team: Pick<Team, 'devices' | 'budget'>, problem: Problem, share: number): Plan | undefined {
+function planFor<Plan>(team: Team, planner: Planner<Plan>, share: number): Plan | undefined {
   const limits = limitsOf(team);
   const cpus = limits.isBudgeted ? 0 : team.devices.filter(({ id }) => id === 'cpu').length;
   const room = limits.room * share;
   for (let modest = MODEST_CPU_BYTES / cpus; ; modest *= 2) {
-    const plan = planSweeps(problem, { ...limits, room: Math.min(room, modest) });
+    const plan = planner.plan({ ...limits, room: Math.min(room, modest) });
     if (plan || (modest >= room && share < 1)) return plan;
-    if (modest >= room) throw noRoom(problem, limits, team.devices.map(({ id }) => id).join(', '));
+    if (modest >= room) throw noRoom(planner, limits, team.devices.map(({ id }) => id).join(', '));
   }
+}
+
+/** Runs the best plan, and smaller ones if memory runs out. */
+export async function runWithinRoom<Plan, Result>(
+  team: Team,
+  planner: Planner<Plan>,
+  run: (plan: Plan) => Promise<Result>,
+): Promise<Result> {
+  let failure: unknown;
+  for (const share of ROOM_SHARES) {
+    const plan = planFor(team, planner, share);
+    if (!plan) break;
+    try {
+      return await run(plan);
+    } catch (error) {
+      if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
+      failure ??= error;
+    }
+  }
+  throw failure;
 }

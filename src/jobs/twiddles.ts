@@ -1,8 +1,8 @@
-// The tables that a piece of a four-step transform's first half is multiplied by.
+// The tables that a piece is multiplied by: windows, and the factors of a four-step transform's first half.
 import { partDType, type DType } from '../core/dtype.js';
 import type { Shape } from '../core/shape.js';
 import type { Box } from './pieces.js';
-import type { Sweep, Twiddle } from './sweep.js';
+import type { Sweep, Taper, Twiddle } from './sweep.js';
 
 export interface Table {
   readonly shape: Shape;
@@ -13,7 +13,7 @@ export interface Table {
 
 export interface PieceTables {
   /** Applied before the transform, in the source's order. */
-  readonly weights?: Table;
+  readonly weights: readonly Table[];
   /** Applied after it, in the target's order. */
   readonly twiddles?: Table;
 }
@@ -72,11 +72,38 @@ function weightsOf(n: number, dtype: DType, { start, extent }: Box): Table | und
   };
 }
 
-export function tablesFor({ twiddle, target }: Sweep): (box: Box) => PieceTables {
-  if (!twiddle) return () => ({});
-  const twiddlesOf = twiddleMaker(twiddle, target.dtype);
-  return (box) => ({
-    twiddles: twiddlesOf(box),
-    weights: twiddle.halfSpectrum ? weightsOf(twiddle.n, partDType(target.dtype), box) : undefined,
+/** The part of a window of length `n` that falls on a piece of a four-step transform. */
+function splitWindow(window: Taper, n: number, dtype: DType, { start, extent }: Box): Table {
+  const [n1, width] = [extent[1]!, extent[2]!];
+  return {
+    shape: [n1, width, 1],
+    dtype,
+    fill(first, into) {
+      for (let at = 0; at < into.length; at++) {
+        into[at] = window(Math.floor((first + at) / width) * (n / n1) + start[2]! + ((first + at) % width));
+      }
+    },
+  };
+}
+
+function wholeWindows({ source, transforms }: Sweep): Table[] {
+  return transforms.flatMap(({ axis, sourceLength, sourceDType, window }) => {
+    if (!window) return [];
+    const fill: Table['fill'] = (first, into) => {
+      for (let at = 0; at < into.length; at++) into[at] = window(first + at);
+    };
+    return [{ shape: source.shape.map(() => 1).with(axis, sourceLength), dtype: partDType(sourceDType), fill }];
   });
+}
+
+export function tablesFor(sweep: Sweep): (box: Box) => PieceTables {
+  const { twiddle, target } = sweep;
+  if (!twiddle) return () => ({ weights: wholeWindows(sweep) });
+  const { n, halfSpectrum, window } = twiddle;
+  const twiddlesOf = twiddleMaker(twiddle, target.dtype);
+  const dtype = partDType(target.dtype);
+  return (box) => {
+    const weights = halfSpectrum ? weightsOf(n, dtype, box) : window && splitWindow(window, n, dtype, box);
+    return { twiddles: twiddlesOf(box), weights: weights ? [weights] : [] };
+  };
 }

@@ -2,7 +2,7 @@
 import { show } from '../core/arguments.js';
 import type { DType } from '../core/dtype.js';
 import { hasCode, invalidArgument, PinlaneError } from '../core/errors.js';
-import { checkAxis, formatShape } from '../core/shape.js';
+import { checkAxis, formatShape, type ArrayType } from '../core/shape.js';
 import { checkSameDevice } from '../device/compute.js';
 import { copy } from '../device/copy.js';
 import { DeviceArray, operandOf } from '../device/device-array.js';
@@ -21,7 +21,7 @@ export function checkArrays(call: string, ...arrays: unknown[]): void {
 }
 
 /** The position of an axis that must have values. */
-export function checkSignalAxis(call: string, a: DeviceArray, given: unknown): number {
+export function checkSignalAxis(call: string, a: ArrayType, given: unknown): number {
   const axis = checkAxis(given, a.shape);
   if (a.shape[axis]! > 0) return axis;
   throw invalidArgument(`${call} needs at least one value along axis ${axis}, and ${formatShape(a.shape)} has none.`);

@@ -2,6 +2,7 @@
 import { checkBoolean, checkChoice, checkInteger, show } from '../core/arguments.js';
 import { isComplex, type DType } from '../core/dtype.js';
 import { invalidArgument } from '../core/errors.js';
+import type { ArrayType } from '../core/shape.js';
 import { warnOnce } from '../core/warning.js';
 import { DeviceArray } from '../device/device-array.js';
 import { promote } from '../kernel/promotion.js';
@@ -85,17 +86,21 @@ function segmentLength(call: string, window: Window | DeviceArray, given: unknow
   return length;
 }
 
-export function checkSegments(
+export function segmentCount({ nperseg, step }: Segments, length: number): number {
+  return Math.floor((length - nperseg) / step) + 1;
+}
+
+export function segmentsOf(
   call: string,
-  a: DeviceArray,
+  a: ArrayType,
+  window: Window | DeviceArray,
   options: SpectrumOptions,
   defaults: Defaults,
-): { segments: Segments; window: Window | DeviceArray; fs: number } {
+): Segments {
   const axis = checkSignalAxis(call, a, options.axis ?? -1);
-  const window = checkWindowOption(call, options.window ?? defaults.window, a);
   const nperseg = segmentLength(call, window, options.nperseg, a.shape[axis]!);
   const detrend = options.detrend ?? defaults.detrend;
-  const segments = {
+  return {
     axis,
     nperseg,
     step: checkStep(nperseg, options.noverlap ?? Math.floor(nperseg * defaults.overlap)),
@@ -104,5 +109,14 @@ export function checkSegments(
     onesided: checkBoolean('returnOnesided', options.returnOnesided ?? true) && !isComplex(a.dtype),
     dtype: promote(a.dtype, 'float32'),
   };
-  return { segments, window, fs: checkRate(options.fs ?? 1) };
+}
+
+export function checkSegments(
+  call: string,
+  a: DeviceArray,
+  options: SpectrumOptions,
+  defaults: Defaults,
+): { segments: Segments; window: Window | DeviceArray; fs: number } {
+  const window = checkWindowOption(call, options.window ?? defaults.window, a);
+  return { segments: segmentsOf(call, a, window, options, defaults), window, fs: checkRate(options.fs ?? 1) };
 }

@@ -6,10 +6,12 @@ import { checkArgumentCount, checkBoolean, checkChoice, checkOptions } from '../
 import type { DeviceArray } from '../device/device-array.js';
 import { fftfreq, rfftfreq, tabulate } from '../fft/frequencies.js';
 import { asOneCall, checkArrays } from './call.js';
-import { checkSegments, SPECTRUM_OPTIONS, type Segments, type SpectrumOptions } from './segments.js';
+import { checkSegments, segmentCount, SPECTRUM_OPTIONS, type Segments, type SpectrumOptions } from './segments.js';
 import { shortTimeSpectra } from './short-time.js';
 
-const SCALINGS = ['density', 'spectrum'] as const;
+export const WELCH_DEFAULTS = { window: 'hann', overlap: 1 / 2, detrend: 'constant' } as const;
+export const SPECTROGRAM_DEFAULTS = { window: ['tukey', 0.25], overlap: 1 / 8, detrend: 'constant' } as const;
+export const SCALINGS = ['density', 'spectrum'] as const;
 const MODES = ['psd', 'complex', 'magnitude', 'angle', 'phase'] as const;
 const BOUNDARIES = { zeros: 'constant', constant: 'edge', even: 'reflect', odd: 'antireflect' } as const;
 type Boundary = keyof typeof BOUNDARIES;
@@ -52,10 +54,6 @@ function frequenciesOf({ onesided, nfft }: Segments, fs: number): Float64Array {
   return (onesided ? rfftfreq : fftfreq)(nfft, 1 / fs);
 }
 
-function segmentCount({ nperseg, step }: Segments, length: number): number {
-  return Math.floor((length - nperseg) / step) + 1;
-}
-
 function swappedWithLast(a: DeviceArray, axis: number): DeviceArray {
   const last = a.ndim - 1;
   return transpose(a, [...Array(a.ndim).keys()].with(axis, last).with(last, axis));
@@ -69,8 +67,7 @@ export function welch(a: DeviceArray, options: WelchOptions = {}): Spectrum {
   checkChoice('average', options.average ?? 'mean', ['mean']);
   const isDensity = checkChoice('scaling', options.scaling ?? 'density', SCALINGS) === 'density';
   return asOneCall('welch', a, () => {
-    const defaults = { window: 'hann', overlap: 1 / 2, detrend: 'constant' } as const;
-    const { segments, window, fs } = checkSegments('welch', a, options, defaults);
+    const { segments, window, fs } = checkSegments('welch', a, options, WELCH_DEFAULTS);
     const { axis } = segments;
     const count = segmentCount(segments, a.shape[axis]!);
     const densityAt = isDensity ? fs : undefined;
@@ -88,8 +85,7 @@ export function spectrogram(a: DeviceArray, options: SpectrogramOptions = {}): S
   const output = checkChoice('mode', options.mode ?? 'psd', MODES);
   const isDensity = checkChoice('scaling', options.scaling ?? 'density', SCALINGS) === 'density';
   return asOneCall('spectrogram', a, () => {
-    const defaults = { window: ['tukey', 0.25], overlap: 1 / 8, detrend: 'constant' } as const;
-    const { segments, window, fs } = checkSegments('spectrogram', a, options, defaults);
+    const { segments, window, fs } = checkSegments('spectrogram', a, options, SPECTROGRAM_DEFAULTS);
     const { axis, nperseg, step } = segments;
     const count = segmentCount(segments, a.shape[axis]!);
     const densityAt = isDensity ? fs : undefined;

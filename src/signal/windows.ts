@@ -122,6 +122,11 @@ function valueAt<V>(maths: Maths<V>, index: V, { name, parameter, symmetric }: W
   return FORMULAS[name]!(maths, maths.abs(maths.mul(maths.add(index, -span / 2), 2 / span)), span, parameter);
 }
 
+/** One value of a window, for one that is too long to hold. */
+export function windowAt(index: number, window: Window, length: number): number {
+  return valueAt(ON_HOST, index, window, length);
+}
+
 /** In `float64`. It is meant for the inside of a fused function. */
 export function windowOn(device: Device, window: Window, length: number): DeviceArray {
   return valueAt(ON_DEVICE, device.arange(length, { dtype: 'float64' }), window, length);
@@ -133,5 +138,5 @@ export function getWindow(window: WindowName, length: number, options: GetWindow
   checkOptions('getWindow', options, ['fftbins']);
   const checked = checkWindow('getWindow', window, !checkBoolean('fftbins', options.fftbins ?? true));
   checkInteger('The length of a window', length, 1);
-  return tabulate(length, (index) => valueAt(ON_HOST, index, checked, length));
+  return tabulate(length, (index) => windowAt(index, checked, length));
 }

@@ -93,6 +93,35 @@ test('the plot finds a tone, at a negative frequency too, and keeps a name as te
   await assert.rejects(fftFile(input, join(folder, 'new.npy'), { plot: 'plot.png' }), /\.svg or \.html/);
 });
 
+test('the plot is the same without an output, in several passes, and whatever the output keeps', async () => {
+  const folder = scratchFolder();
+  const [input, output, plot] = ['in.npy', 'out.npy', 'plot.svg'].map((name) => join(folder, name));
+  await save(input, randomArray([2 ** 14, 2], 'float64'));
+  const draw = (...flags: string[]) => {
+    const { passes } = fft([
+      input,
+      '--axis',
+      '0',
+      '--real',
+      '--window',
+      'kaiser,5',
+      '--plot',
+      plot,
+      '--force',
+      ...flags,
+    ]);
+    return { passes: passes.length, svg: readFileSync(plot, 'utf8') };
+  };
+  const alone = draw('--budget', '128KiB');
+  assert.deepEqual([alone.passes, readdirSync(folder)], [2, ['in.npy', 'plot.svg']]);
+  assert.equal(draw('-o', output).svg, alone.svg);
+  assert.equal(draw('-o', output, '--output-as', 'db').svg, alone.svg);
+  assert.match(fft([input], 2).stderr, /--output.*--plot/);
+  assert.match(fft([input, '-o', output, '--window', 'kaiser'], 2).stderr, /takes one number/);
+  assert.match(fft([input, '--plot', plot, '--inverse'], 1).stderr, /Name an output/);
+  assert.match(fft([input, '-o', output, '--inverse', '--real', '--window', 'hann'], 1).stderr, /Leave out --window/);
+});
+
 test('progress shows the share, the rate and the time left', () => {
   assert.match(
     describeProgress({ done: 1e9, total: 4e9 }, 25),

@@ -4,11 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { fftFile, load, save, type DType, type FftFileOptions, type FileProgress, type HostArray } from 'pinlane';
-import { bytesOf } from '#lib/core/host-array.js';
 import { elementCount } from '#lib/core/shape.js';
-import { parseSize } from '#lib/core/size.js';
-import { createArray } from '#lib/formats/index.js';
-import { reverseAxes } from '#lib/formats/transpose.js';
 import { transformFile } from '#lib/jobs/fft-file.js';
 import { MiB, randomArray, relativeError } from '../support/arrays.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
@@ -16,17 +12,22 @@ import { useDriverDouble, withoutDriverDouble } from '../support/driver-double.j
 import { scratchFolder } from '../support/environment.js';
 import { evaluateWithNumpy } from '../support/numpy.js';
 import { runPython, withoutPython } from '../support/python.js';
+import { budgetNeeded, saveAs } from './support.js';
 
 /** Makes small files take the paths of large ones. */
 const SMALL_SCALE = { chunkBytes: 2 ** 14, directFromBytes: 0, directFromRequestBytes: 0 };
 
-async function saveAs(path: string, array: HostArray) {
-  if (!path.endsWith('fortran.npy')) return save(path, array);
-  const { data, shape, dtype } = array;
-  const writer = await createArray(path, { shape, dtype, order: 'F' });
-  await writer.write(0, await reverseAxes(bytesOf(data), shape, dtype));
-  await writer.commit();
-}
+const PREPARED = `
+from scipy.signal import get_window
+def prepared(a, window, axes, n, single):
+    if single: a = a.astype(np.complex64 if a.dtype.kind == 'c' else np.float32)
+    elif a.dtype.kind == 'i': a = a.astype(np.float64)
+    if n: a = a.take(range(min(n, a.shape[axes[-1]])), axes[-1])
+    for axis in axes:
+        values = get_window(window if isinstance(window, str) else tuple(window), a.shape[axis])
+        a = (a.swapaxes(axis, -1) * values).swapaxes(axis, -1).astype(a.dtype)
+    return a
+`;
 
 function scipyCall({ inverse, real, axes, n, norm = 'backward' }: FftFileOptions) {
   const lengths = n ? `, s=[${axes!.map(() => -1).with(-1, n)}]` : '';
@@ -37,13 +38,6 @@ function assertClose(actual: HostArray, expected: HostArray, what: string) {
   assert.deepEqual([actual.shape, actual.dtype], [expected.shape, expected.dtype], what);
   const error = relativeError(actual.data, expected.data);
   assert.ok(error < (expected.data instanceof Float32Array ? 2e-6 : 1e-14), `${what}: error ${error}`);
-}
-
-/** The budget that the error asks for. */
-async function budgetNeeded(input: string, output: string, options: FftFileOptions) {
-  const error = await fftFile(input, output, { ...options, budget: 1 }).then(undefined, (thrown) => thrown);
-  assert.equal(error.code, 'OUT_OF_MEMORY', error.message);
-  return parseSize('The budget', /needs a budget of (.*?B)/.exec(error.message)![1]);
 }
 
 function jobsOf(shapes: number[][]) {
@@ -86,7 +80,7 @@ onEveryBackend('fftFile', (backend) => {
       const folder = scratchFolder();
       const [input, output] = [join(folder, job.from), join(folder, job.to)];
       await saveAs(input, array);
-      const least = await budgetNeeded(input, output, { ...options, device: backend.id });
+      const least = await budgetNeeded(fftFile, input, output, { ...options, device: backend.id });
       const budget = least + Math.ceil(job.slack * 16 * elementCount(array.shape));
       const devices = await Promise.all(Array.from({ length: job.deviceCount }, () => backend.open({ budget })));
       const team = { devices, budget, [Symbol.asyncDispose]: async () => {} };
@@ -102,11 +96,52 @@ onEveryBackend('fftFile', (backend) => {
     }
   });
 
+  test('windows, single precision and real outputs match SciPy', { skip: withoutPython }, async () => {
+    const shapes = backend.double ? [[1024], [31, 24]] : [[2 ** 14], [15015], [4096, 2], [127, 100], [6, 50, 21]];
+    const extras = fc.record({
+      window: fc.constantFrom(undefined, 'hamming', ['kaiser', 4]),
+      single: fc.boolean(),
+      outputAs: fc.constantFrom(undefined, 'magnitude', 'power', 'db'),
+    });
+    const drawn = fc.sample(fc.tuple(jobsOf(shapes), extras), { seed: 6, numRuns: backend.double ? 12 : 30 });
+    const jobs = drawn.map(([job, { window, single, outputAs }], seed) => {
+      const { shape, dtype, axes, norm, stretch } = job;
+      const real = job.real && !dtype.startsWith('complex');
+      const n = Math.round(stretch * shape[axes.at(-1)!]) || undefined;
+      const options = { axes, inverse: job.inverse && !real, real, norm, n, window, single, outputAs };
+      return { ...job, array: randomArray(shape, dtype, seed), options };
+    });
+    const expected = evaluateWithNumpy(
+      jobs.map(({ options, array }) => {
+        const { window, axes, n, single, outputAs } = options;
+        const prepared = `prepared(a, ${JSON.stringify(window ?? 'boxcar')}, [${axes}], ${n ?? 0}, ${Number(single)})`;
+        const bins = `(lambda a: ${scipyCall(options)})(${prepared})`;
+        return { expression: outputAs ? `abs(${bins}) ** ${outputAs === 'power' ? 2 : 1}` : bins, arrays: [array] };
+      }),
+      PREPARED,
+    );
+    const methods = new Set<string>();
+    for (const [index, { array, options, ...job }] of jobs.entries()) {
+      const folder = scratchFolder();
+      const [input, output] = [join(folder, job.from), join(folder, job.to)];
+      await saveAs(input, array);
+      const least = await budgetNeeded(fftFile, input, output, { ...options, device: backend.id });
+      const budget = least + Math.ceil(job.slack * 8 * elementCount(array.shape));
+      const { shape, dtype, passes, memory } = await fftFile(input, output, { ...options, device: backend.id, budget });
+      for (const { method } of passes) methods.add(`${method.split(' ')[0]} ${Boolean(options.window)}`);
+      const written = await load(output, job.to === 'out.bin' ? { shape, dtype } : {});
+      if (options.outputAs === 'db') written.data = written.data.map((level) => 10 ** (level / 20));
+      assertClose(written, expected[index], JSON.stringify({ job, options, passes }));
+      assert.equal(memory.live, 0);
+    }
+    assert.ok(methods.has('whole true') && methods.has('four-step true'), [...methods].join());
+  });
+
   test('a prime line gets an error with a budget that is enough, and little more', async () => {
     const folder = scratchFolder();
     const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
     await save(input, randomArray([backend.double ? 1009 : 100003], 'complex64'));
-    const budget = await budgetNeeded(input, output, { device: backend.id });
+    const budget = await budgetNeeded(fftFile, input, output, { device: backend.id });
     assert.deepEqual(readdirSync(folder), ['in.npy']);
     const { memory } = await fftFile(input, output, { device: backend.id, budget });
     assert.ok(memory.peak <= budget && memory.peak > budget / 2, `${memory.peak} of ${budget}`);

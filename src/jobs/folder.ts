@@ -6,7 +6,7 @@ import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { withIo } from '../formats/file-errors.js';
 import { statsOf } from '../formats/output-path.js';
-import { checkFftFileOptions, transformFile, type FftFileOptions, type FftFileResult } from './fft-file.js';
+import type { FileJobOptions, FileJobResult } from './file-job.js';
 import type { Shard } from './shard.js';
 import { TaskGroup } from './tasks.js';
 import { openTeam, type Team } from './team.js';
@@ -14,15 +14,27 @@ import { openTeam, type Team } from './team.js';
 /** A smaller file has too few pieces to share, so each device takes such files whole. */
 const SHARED_FROM_BYTES = 128 * MiB;
 
-export interface FolderOptions extends Omit<FftFileOptions, 'plot' | 'rate'> {
+/** The work on one input, on devices that are open already. */
+export type FileWork<Result> = (
+  input: string,
+  output: string,
+  team: Team,
+  onProgress: FileJobOptions['onProgress'],
+) => Promise<Result>;
+
+export interface FolderOptions<Result> extends Pick<
+  FileJobOptions,
+  'device' | 'budget' | 'force' | 'signal' | 'onProgress'
+> {
+  work: FileWork<Result>;
   /** Of the outputs, without the dot. */
   extension: string;
   shard?: Shard;
-  onOutcome?: (outcome: Outcome) => void;
+  onOutcome?: (outcome: Outcome<Result>) => void;
 }
 
-export type Outcome = { input: string; output: string } & (
-  | ({ status: 'written' } & FftFileResult)
+export type Outcome<Result> = { input: string; output: string } & (
+  | ({ status: 'written' } & Result)
   | { status: 'skipped' }
   | { status: 'failed'; error: Pick<PinlaneError, 'code' | 'message'> }
 );
@@ -61,13 +73,17 @@ function isFinished({ inputStats, outputStats }: Item): boolean {
   return inputStats !== undefined && outputStats?.isFile() === true && outputStats.mtimeMs >= inputStats.mtimeMs;
 }
 
-async function attempt(item: Item, team: Team, options: FftFileOptions): Promise<Outcome> {
+async function attempt<Result>(
+  item: Item,
+  force: boolean | undefined,
+  work: () => Promise<Result>,
+): Promise<Outcome<Result>> {
   const { input, output, inputStats, outputStats } = item;
   try {
-    if (inputStats && outputStats?.isFile() && !options.force) {
+    if (inputStats && outputStats?.isFile() && !force) {
       throw invalidArgument(`${output} is older than ${input}. Remove it, or replace it with --force.`);
     }
-    return { status: 'written', ...(await transformFile(input, output, team, options)) };
+    return { status: 'written', input, output, ...(await work()) };
   } catch (error) {
     if (!(error instanceof PinlaneError) || error.code === 'DEVICE_LOST') throw error;
     return { status: 'failed', input, output, error: { code: error.code, message: error.message } };
@@ -75,16 +91,19 @@ async function attempt(item: Item, team: Team, options: FftFileOptions): Promise
 }
 
 /** An input that fails does not stop the others. Progress counts the inputs' bytes. */
-export async function fftFolder(inputs: readonly string[], folder: string, options: FolderOptions): Promise<Outcome[]> {
+export async function runFolder<Result extends FileJobResult>(
+  inputs: readonly string[],
+  folder: string,
+  options: FolderOptions<Result>,
+): Promise<Outcome<Result>[]> {
   const { extension, shard = { index: 0, count: 1 }, onOutcome, onProgress, ...common } = options;
-  checkFftFileOptions(common);
   const items = (await listItems(inputs, folder, extension)).filter((_, at) => at % shard.count === shard.index);
   await withIo('write', folder, async () => {
     if ((await statsOf(folder))?.isFile()) throw invalidArgument(`${folder} is a file. Several inputs need a folder.`);
     await mkdir(folder, { recursive: true });
   });
-  const outcomes = new Map<Item, Outcome>();
-  function record(item: Item, outcome: Outcome): void {
+  const outcomes = new Map<Item, Outcome<Result>>();
+  function record(item: Item, outcome: Outcome<Result>): void {
     outcomes.set(item, outcome);
     onOutcome?.(outcome);
   }
@@ -107,7 +126,9 @@ export async function fftFolder(inputs: readonly string[], folder: string, optio
         counted = Math.round(share * size);
         onProgress?.({ done, total });
       };
-      record(item, await attempt(item, team, { ...common, onProgress: (own) => advance(own.done / own.total) }));
+      const { input, output } = item;
+      const run = (): Promise<Result> => common.work(input, output, team, (own) => advance(own.done / own.total));
+      record(item, await attempt(item, common.force, run));
       advance(1);
     }
   }
