@@ -1,6 +1,6 @@
 // What all signal functions do around their work, and the arguments that several of them take.
 import { show } from '../core/arguments.js';
-import type { DType } from '../core/dtype.js';
+import { isComplex, type DType } from '../core/dtype.js';
 import { hasCode, invalidArgument, PinlaneError } from '../core/errors.js';
 import { checkAxis, formatShape, type ArrayType } from '../core/shape.js';
 import { checkSameDevice } from '../device/compute.js';
@@ -52,7 +52,7 @@ export function isValues(given: unknown): given is Values {
 export function besideArray(call: string, what: string, values: Values, a: DeviceArray): DeviceArray {
   if (values instanceof DeviceArray) {
     checkArrays(call, a, values);
-    if (values.ndim === 1 && values.size > 0 && !values.dtype.startsWith('complex')) return values;
+    if (values.ndim === 1 && values.size > 0 && !isComplex(values.dtype)) return values;
     const found = `${values.dtype} ${formatShape(values.shape)}`;
     throw invalidArgument(`${call} needs a ${what} of real values along one axis, not ${found}.`);
   }
@@ -60,13 +60,18 @@ export function besideArray(call: string, what: string, values: Values, a: Devic
   if (values.length === 0 || Array.from<unknown>(values).some((value) => typeof value !== 'number')) {
     throw invalidArgument(`${call} needs a ${what} of one or more numbers, not ${show(values)}.`);
   }
-  const uploaded = a.device.empty(values.length, 'float64');
+  const uploaded = a.device.empty(values.length, values instanceof Float32Array ? 'float32' : 'float64');
   // It fails only with the device, which the work that reads it then reports.
-  copy(uploaded, Float64Array.from(values)).catch(() => undefined);
+  copy(uploaded, values instanceof Float32Array ? values.slice() : Float64Array.from(values)).catch(() => undefined);
   return uploaded;
 }
 
 /** Inside `fuse`, a table is then computed once, and not again wherever it is read. */
 export function inMemory(table: DeviceArray): DeviceArray {
   return table.view(table.dtype);
+}
+
+/** One value for each position along an axis, as a view that broadcasts against an array of `rank` axes. */
+export function alongAxis(table: DeviceArray, axis: number, rank: number): DeviceArray {
+  return table.reshape([table.size, ...Array<number>(rank - axis - 1).fill(1)]);
 }

@@ -72,3 +72,11 @@ export function narrowed(a: DeviceArray, stretch: Stretch): [DeviceArray, Stretc
   if (start < 0 || start + count > a.shape[axis]!) return [a, stretch];
   return [a.slice(start, start + count, { axis }), { axis, start: 0, count, mode: 'constant' }];
 }
+
+const pickedBy: Build<[axis: number]> = ([term, indices], [axis]) => takeWithin('take', term!, indices!, axis);
+
+/** `take` without its checks, for `int64` indices that are inside the axis by construction. */
+export function picked(a: DeviceArray, indices: DeviceArray, axis: number): DeviceArray {
+  const operands = [a, indices].map((array) => operandOf('take', array));
+  return arrayOf(compute({ call: 'pick', operands, details: [axis], build: pickedBy }));
+}

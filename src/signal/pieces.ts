@@ -66,8 +66,7 @@ function* boxesOf(extent: Shape, piece: Shape, outer: Box = []): Generator<Box> 
 export function inPieces<Args extends [DeviceArray, ...unknown[]]>(job: Job<Args>): DeviceArray {
   const { formula, extent, put = putOrAdd, finish } = job;
   const all = job.argumentsFor([]);
-  const whole = (): DeviceArray => (finish ? finish(formula(...all)) : formula(...all));
-  if (Tracing.current) return whole();
+  if (Tracing.current) return finish ? finish(formula(...all)) : formula(...all);
   const { device } = all[0];
   if (elementCount(job.result.shape) === 0) return device.empty(job.result.shape, job.result.dtype);
 
@@ -75,7 +74,7 @@ export function inPieces<Args extends [DeviceArray, ...unknown[]]>(job: Job<Args
   const allBytes = made.reduce((sum, bytes) => sum + bytes, 0);
   const extraBytes = finish ? allBytes : allBytes - (made.at(-1) ?? 0);
   function run(piece: Shape): DeviceArray {
-    if (elementCount(piece) === elementCount(extent) && !finish) return whole();
+    if (elementCount(piece) === elementCount(extent) && !finish) return formula(...all);
     const result = device.empty(job.result.shape, job.result.dtype, { name: all[0].name });
     for (const box of boxesOf(extent, piece)) device.scope(() => put(result, formula(...job.argumentsFor(box)), box));
     return result;

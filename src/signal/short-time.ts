@@ -5,7 +5,7 @@ import { sqrt, square, sub, where } from '../array/operations.js';
 import { cumsum, mean, sum } from '../array/reductions.js';
 import { slidingWindow } from '../array/views.js';
 import { partDType, type DType } from '../core/dtype.js';
-import { DeviceArray } from '../device/device-array.js';
+import type { DeviceArray } from '../device/device-array.js';
 import { binCount } from '../fft/steps.js';
 import { fft, rfft } from '../fft/transforms.js';
 import { fuse } from '../fuse/fuse.js';
@@ -14,7 +14,7 @@ import { inMemory } from './call.js';
 import { extended, narrowed, type Stretch } from './extend.js';
 import { inPieces, within } from './pieces.js';
 import type { Segments } from './segments.js';
-import { windowOn, type Window } from './windows.js';
+import { windowValues, type Window } from './windows.js';
 
 /** What is kept of each bin. `meanPsd` is the mean of `psd` over the segments. */
 export type Output = 'psd' | 'meanPsd' | 'complex' | 'magnitude' | 'angle' | 'phase';
@@ -31,11 +31,6 @@ export interface ShortTime {
 }
 
 const EACH_SEGMENT = { axis: -1, keepdims: true };
-
-/** In `float64`. */
-export function windowValues(like: DeviceArray, window: Window | DeviceArray, length: number): DeviceArray {
-  return window instanceof DeviceArray ? astype(window, 'float64') : windowOn(like.device, window, length);
-}
 
 /** What a window multiplies an amplitude by: that of a tone, or for a density that of noise. */
 export function windowGain(window: DeviceArray, densityAt: number | undefined): DeviceArray {

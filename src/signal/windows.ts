@@ -1,10 +1,9 @@
 // SciPy's windows. Each is one formula, which serves the host's numbers and the device's arrays alike.
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
-import { abs, add, cos, exp, maximum, mul } from '../array/operations.js';
+import { abs, add, astype, cos, exp, maximum, mul } from '../array/operations.js';
 import { checkArgumentCount, checkBoolean, checkInteger, checkOptions, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
-import type { DeviceArray } from '../device/device-array.js';
-import type { Device } from '../device/device.js';
+import { DeviceArray } from '../device/device-array.js';
 import { tabulate } from '../fft/frequencies.js';
 
 /** A name, a name with its parameter, or the beta of a Kaiser window. */
@@ -127,9 +126,10 @@ export function windowAt(index: number, window: Window, length: number): number 
   return valueAt(ON_HOST, index, window, length);
 }
 
-/** In `float64`. It is meant for the inside of a fused function. */
-export function windowOn(device: Device, window: Window, length: number): DeviceArray {
-  return valueAt(ON_DEVICE, device.arange(length, { dtype: 'float64' }), window, length);
+/** In `float64`, on the device of `like`. It is meant for the inside of a fused function. */
+export function windowValues(like: DeviceArray, window: Window | DeviceArray, length: number): DeviceArray {
+  if (window instanceof DeviceArray) return astype(window, 'float64');
+  return valueAt(ON_DEVICE, like.device.arange(length, { dtype: 'float64' }), window, length);
 }
 
 /** The values of a window, on the host. */

@@ -14,7 +14,7 @@ export const needsNumpy = {
   skip: withoutPython || (runPython(IS_OLD) !== '' && 'needs NumPy 2.1 or later: run scripts/toolchain.sh'),
 };
 
-const DEFINITIONS = `
+export const DEFINITIONS = `
 from numpy import inf as Infinity, nan as NaN
 def precisely(function, *operands, **options):
     """In extended precision, from and to the dtype of NumPy's result, with float32 for float16."""
