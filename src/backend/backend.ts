@@ -2,7 +2,7 @@ import type { Address } from './address.js';
 import type { Queue } from './fence.js';
 import type { FftPlanner } from './fft.js';
 import type { EncoderPlan } from './frame-encoder.js';
-import type { KernelPlanner } from './kernels.js';
+import type { KernelPlanner, TransformPlanner } from './kernels.js';
 import type { Link } from './link.js';
 import type { MemoryImporter } from './memory-importer.js';
 import type { FrameFormat } from './utvideo.js';
@@ -81,6 +81,7 @@ export interface Backend {
   /** The ranges do not overlap. */
   copy(target: Address, source: Address, bytes: number): void;
   readonly planKernel: KernelPlanner;
+  readonly planTransform: TransformPlanner;
   readonly planFft: FftPlanner;
   planEncoder(format: FrameFormat): EncoderPlan;
   compileKernel(source: string, name: string): CompiledKernel;

@@ -1,6 +1,6 @@
 // How the layers above run a generated kernel.
 import { MiB } from '../core/size.js';
-import type { KernelDescription, ScalarValue, Walk } from '../kernel/description.js';
+import type { KernelDescription, ScalarValue, TransformKernel, Walk } from '../kernel/description.js';
 import type { Address } from './address.js';
 
 /** Code that a device holds. The layers above keep a bounded number of these. */
@@ -27,7 +27,7 @@ export interface KernelArguments {
 /** A description on a walk. It holds nothing of the device, so it can be kept and run any number of times. */
 export interface KernelPlan {
   readonly recipe: KernelRecipe;
-  /** Of the device's shared workspace. It is 0 for a map, and else `MOST_KERNEL_SCRATCH` at most. */
+  /** Of the device's shared workspace. It is 0 for a map, and else `MOST_KERNEL_SCRATCH` at most, or `MOST_TRANSFORM_SCRATCH`. */
   readonly scratchBytes: number;
   /** Queues on the compute queue, and cannot run out of memory. `kernel` is what a recipe of this key has loaded. */
   run(kernel: LoadedKernel, values: KernelArguments): void;
@@ -37,3 +37,9 @@ export interface KernelPlan {
 export const MOST_KERNEL_SCRATCH = 2 * MiB;
 
 export type KernelPlanner = (description: KernelDescription, walk: Walk) => KernelPlan;
+
+/** The same for a transform that is summed. One that is not needs none. */
+export const MOST_TRANSFORM_SCRATCH = 16 * MiB;
+
+/** Undefined where the device has no kernel that does it in one pass. */
+export type TransformPlanner = (description: TransformKernel, walk: Walk) => KernelPlan | undefined;

@@ -9,7 +9,7 @@ export type Expression<Operation extends string = string> = { readonly dtype: DT
   | { readonly kind: 'scalar'; readonly slot: number }
   /** The position as an `int64`: the sum, over the axes, of its index times the stride of that counter. */
   | { readonly kind: 'counter'; readonly slot: number }
-  /** In a reduction's `finish`: what was reduced. */
+  /** In a `finish`: what was reduced. In a transform's `store`: the transformed value. */
   | { readonly kind: 'reduced' }
   | { readonly kind: 'cast'; readonly of: Expression<Operation> }
   /** Its operands already have the dtypes that its row of the table asks for. */
@@ -44,6 +44,31 @@ export interface ScanKernel<Operation extends string = string> {
 
 export type KernelDescription = MapKernel | ReduceKernel | ScanKernel;
 
+/**
+ * A discrete Fourier transform of each line along the walk's `axis`, whose length there is how many values are read: the
+ * rest of the line is zeros. A real line's spectrum has `floor(n / 2) + 1` values, and the imaginary parts that symmetry
+ * makes 0 are ignored in it. A slot belongs to `load` or to `store`, never to both. A line is read before any of it is
+ * written, so the target may overlap what that same line reads.
+ */
+export interface TransformKernel<Operation extends string = string> {
+  readonly kind: 'transform';
+  readonly transform: 'complex' | 'fromReal' | 'toReal';
+  readonly n: number;
+  /** Whether the exponent is positive. Nothing is scaled but by `scale`. */
+  readonly inverse: boolean;
+  /** A real or complex float, which sets the precision. Its inputs and counters go by the source's index. */
+  readonly load: Expression<Operation>;
+  /** A real of that precision, which reads scalars only. */
+  readonly scale?: Expression<Operation>;
+  /** It reads `reduced`, the transformed and scaled value. Its inputs and counters, and the target, go by the result's index. */
+  readonly store: Expression<Operation>;
+  /**
+   * With it, `store` is a float that is summed over the other axes where the target's stride is 0, in an order that
+   * depends on the walk and the card alone, and this is written. It reads `reduced`, the sum, and scalars only.
+   */
+  readonly finish?: Expression<Operation>;
+}
+
 /** Steps in elements, one for each axis of a walk. They may be 0 or negative. */
 export type Strides = readonly number[];
 
@@ -53,7 +78,7 @@ export interface Walk {
   readonly inputs: readonly Strides[];
   readonly counters: readonly Strides[];
   readonly targets: readonly Strides[];
-  /** Of a scan. */
+  /** Of a scan or a transform. */
   readonly axis?: number;
 }
 

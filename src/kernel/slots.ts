@@ -1,6 +1,6 @@
 // What a description reads and writes, and a name for its structure.
 import type { DType } from '../core/dtype.js';
-import type { Expression, KernelDescription } from './description.js';
+import type { Expression, KernelDescription, TransformKernel } from './description.js';
 
 /** Slots are dense. An input is either read or gathered, never both. */
 export interface Slots {
@@ -28,18 +28,23 @@ export function nodesOf(roots: readonly Expression[]): Expression[] {
   return [...done];
 }
 
-function writtenBy(description: KernelDescription): readonly Expression[] {
+function writtenBy(description: KernelDescription | TransformKernel): readonly Expression[] {
   if (description.kind === 'map') return description.results;
+  if (description.kind === 'transform') return [description.finish ?? description.store];
   return [description.kind === 'scan' ? description.value : description.finish];
 }
 
-function rootsOf(description: KernelDescription): readonly Expression[] {
+function rootsOf(description: KernelDescription | TransformKernel): readonly Expression[] {
+  if (description.kind === 'transform') {
+    const { load, scale, store, finish } = description;
+    return [load, scale, store, finish].filter((root) => root !== undefined);
+  }
   if (description.kind !== 'reduce') return writtenBy(description);
   const { value, place, finish } = description;
   return place ? [value, place, finish] : [value, finish];
 }
 
-export function slotsOf(description: KernelDescription): Slots {
+export function slotsOf(description: KernelDescription | TransformKernel): Slots {
   const inputs: Slots['inputs'] = [];
   const scalars: DType[] = [];
   let counters = 0;
@@ -52,8 +57,15 @@ export function slotsOf(description: KernelDescription): Slots {
   return { inputs, scalars, counters, targets: writtenBy(description).map(({ dtype }) => dtype) };
 }
 
+function nameOf(description: KernelDescription | TransformKernel): string {
+  if (description.kind === 'reduce') return description.reduction;
+  if (description.kind !== 'transform') return description.kind;
+  const { transform, n, inverse, scale } = description;
+  return `${transform} ${n}${inverse ? ' inverse' : ''}${scale ? ' scaled' : ''}`;
+}
+
 /** Equal for descriptions of one structure. Its length is linear in the number of nodes. */
-export function keyOf(description: KernelDescription): string {
+export function keyOf(description: KernelDescription | TransformKernel): string {
   const roots = rootsOf(description);
   const nodes = nodesOf(roots);
   const numbers = new Map(nodes.map((node, number) => [node, number]));
@@ -62,5 +74,5 @@ export function keyOf(description: KernelDescription): string {
     const name = node.kind === 'operation' ? node.name : node.kind;
     return `${name}${'slot' in node ? `#${node.slot}` : ''}(${list(childrenOf(node))}):${node.dtype}`;
   });
-  return `${description.kind === 'reduce' ? description.reduction : description.kind}(${list(roots)}) ${steps.join(' ')}`;
+  return `${nameOf(description)}(${list(roots)}) ${steps.join(' ')}`;
 }

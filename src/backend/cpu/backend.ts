@@ -39,6 +39,7 @@ export function openCpuBackend(): Backend {
     zero: zeroOnAllCores,
     copy: copyOnAllCores,
     planKernel: cpuKernelPlanner(memory),
+    planTransform: () => undefined,
     planFft: planCpuFft,
     planEncoder: planCpuEncoder,
     compileKernel() {

@@ -3,7 +3,7 @@ import type { Address } from '../address.js';
 import type { Backend, CompiledKernel, DeviceInfo } from '../backend.js';
 import type { FftPlanner } from '../fft.js';
 import type { EncoderPlan } from '../frame-encoder.js';
-import type { KernelPlanner } from '../kernels.js';
+import type { KernelPlanner, TransformPlanner } from '../kernels.js';
 import type { MemoryImporter } from '../memory-importer.js';
 import type { FrameFormat } from '../utvideo.js';
 import { Card, describeCard } from './card.js';
@@ -26,6 +26,7 @@ export class CudaBackend implements Backend {
   readonly importer: MemoryImporter;
   readonly planFft: FftPlanner;
   readonly planKernel: KernelPlanner;
+  readonly planTransform: TransformPlanner = () => undefined;
   private readonly streams: Stream[] = [];
 
   /** Takes over one hold on `card`. */
