@@ -38,6 +38,8 @@ export interface FftProblem {
   readonly inner: number;
   readonly sourceDType: DType;
   readonly sourceLength: number;
+  /** Which side is planar, if one is. */
+  readonly planar?: 'source' | 'target';
 }
 
 /** One gain for each bin, side by side. */

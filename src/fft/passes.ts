@@ -1,6 +1,6 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
 import type { Address } from '../backend/address.js';
-import { complexDType, type FftJob, type FftRecipe, type FilterResponse } from '../backend/fft.js';
+import { complexDType, type FftJob, type FftProblem, type FftRecipe, type FilterResponse } from '../backend/fft.js';
 import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
 import type { Engine } from '../device/engine.js';
@@ -25,21 +25,27 @@ interface TransformPass {
   /** By default the back end's own choice. */
   readonly recipe?: FftRecipe;
   readonly response?: FilterResponse;
-  readonly planar?: 'source' | 'target';
+  readonly planar?: FftProblem['planar'];
   readonly ownScratchBytes?: number;
   readonly targetBytes?: number;
   drive(transform: Transform, source: Address, target: Address, ownScratch: Address): void;
 }
 
-function recipeFor(engine: Engine, step: Step, outer: number, scratchLimit: number): FftRecipe {
+function recipeFor(
+  engine: Engine,
+  step: Step,
+  outer: number,
+  scratchLimit: number,
+  planar?: FftProblem['planar'],
+): FftRecipe {
   const { kind, precision, n, inner, source } = step;
-  const problem = { kind, precision, n, outer, inner, sourceDType: source.dtype, sourceLength: source.length };
+  const problem = { kind, precision, n, outer, inner, sourceDType: source.dtype, sourceLength: source.length, planar };
   return engine.backend.planFft(problem, scratchLimit);
 }
 
 function transformPass(engine: Engine, step: Step, scratchLimit: number, pass: TransformPass): Pass {
   const { inner, inverse, scale } = step;
-  const { recipe = recipeFor(engine, step, pass.slabsAtOnce, scratchLimit), response } = pass;
+  const { recipe = recipeFor(engine, step, pass.slabsAtOnce, scratchLimit, pass.planar), response } = pass;
   const lease = PlanCache.of(engine).lease(recipe);
   const ownScratchAt = roundUp(recipe.borrowedBytes, SCRATCH_ALIGNMENT);
   const lines = (side: 'source' | 'target', address: Address): FftJob['source'] => ({

@@ -14,6 +14,7 @@ import { importMemory } from './ipc.js';
 import { CudaLink } from './link.js';
 import { CudaMemory } from './memory.js';
 import { Stream } from './stream.js';
+import { cudaTransformPlanner } from './transforms.js';
 import { compileUserKernel } from './user-kernel.js';
 import { planCudaEncoder } from './utvideo/encoder.js';
 
@@ -26,7 +27,7 @@ export class CudaBackend implements Backend {
   readonly importer: MemoryImporter;
   readonly planFft: FftPlanner;
   readonly planKernel: KernelPlanner;
-  readonly planTransform: TransformPlanner = () => undefined;
+  readonly planTransform: TransformPlanner;
   private readonly streams: Stream[] = [];
 
   /** Takes over one hold on `card`. */
@@ -39,6 +40,7 @@ export class CudaBackend implements Backend {
       this.importer = { busId: card.busId, import: (file, bytes) => importMemory(card, file, bytes) };
       this.planFft = cudaFftPlanner(this.compute, this.link);
       this.planKernel = cudaKernelPlanner(this.compute);
+      this.planTransform = cudaTransformPlanner(this.compute);
     } catch (error) {
       this.releaseCard();
       throw error;

@@ -108,6 +108,8 @@ export const ATTRIBUTE = {
   virtualMemory: 102,
 } as const;
 
+export const FUNCTION = { maxThreads: 0, staticSharedBytes: 1, maxDynamicSharedBytes: 8 } as const;
+
 /** Where calls put their results. Made from a buffer so that it lies off V8's heap. */
 const result = new BigUint64Array(new ArrayBuffer(8));
 

@@ -13,6 +13,7 @@ import {
 } from '../kernels.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
+import { FUNCTION } from './driver.js';
 import type { Stream } from './stream.js';
 
 interface LoadedEntry extends Omit<Entry, 'text'> {
@@ -34,8 +35,10 @@ function loadModule(card: Card, entries: readonly Entry[]): LoadedModule {
     const module = card.read('cuModuleLoadData', image);
     try {
       // A driver that loads lazily takes an entry's memory here, and so not at its launch.
-      const loaded = entries.map(({ name, threads, parameters }) => {
-        return { name, threads, parameters, handle: card.read('cuModuleGetFunction', module, name) };
+      const loaded = entries.map(({ name, threads, parameters, sharedBytes }) => {
+        const handle = card.read('cuModuleGetFunction', module, name);
+        if (sharedBytes) card.call('cuFuncSetAttribute', handle, FUNCTION.maxDynamicSharedBytes, sharedBytes);
+        return { name, threads, parameters, sharedBytes, handle };
       });
       return { entries: loaded, unload: unloaderOf(card, module) };
     } catch (error) {
@@ -58,7 +61,7 @@ function prepare(launch: Launch, { parameters }: LoadedEntry, values: KernelArgu
   return { ...launch, packed, pointers };
 }
 
-class CudaKernelPlan implements KernelPlan {
+export class CudaKernelPlan implements KernelPlan {
   readonly recipe: KernelRecipe;
   readonly scratchBytes: number;
   /** Made at the first run. They suit every later load, whose signatures are the same. */
@@ -78,9 +81,9 @@ class CudaKernelPlan implements KernelPlan {
     const { card, handle: stream } = this.stream;
     this.prepared ??= this.program.launches.map((launch) => prepare(launch, entries[launch.entry]!, values));
     for (const { entry, blocks, packed, pointers } of this.prepared) {
-      const { handle, threads } = entries[entry]!;
+      const { handle, threads, sharedBytes = 0 } = entries[entry]!;
       packed.update(values);
-      card.call('cuLaunchKernel', handle, blocks[0], blocks[1], 1, threads, 1, 1, 0, stream, pointers, null);
+      card.call('cuLaunchKernel', handle, blocks[0], blocks[1], 1, threads, 1, 1, sharedBytes, stream, pointers, null);
     }
   }
 }

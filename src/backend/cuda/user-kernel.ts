@@ -5,12 +5,11 @@ import { KiB } from '../../core/size.js';
 import type { CompiledKernel, LaunchGeometry } from '../backend.js';
 import { addressOf } from '../os.js';
 import type { Card } from './card.js';
-import { DriverError } from './driver.js';
+import { DriverError, FUNCTION } from './driver.js';
 import { Nvrtc, NVRTC_ADVICE } from './nvrtc.js';
 import { isPtx, parseEntries } from './ptx.js';
 import type { Stream } from './stream.js';
 
-const FUNCTION = { maxThreads: 0, staticSharedBytes: 1, maxDynamicSharedBytes: 8 } as const;
 const DEFAULT_SHARED_BYTES = 48 * KiB;
 const MAX_GRID = [2 ** 31 - 1, 65535, 65535];
 const MAX_BLOCK_DEPTH = 64;

@@ -21,6 +21,8 @@ export interface Entry {
   /** In the order of the text. */
   readonly parameters: readonly Parameter[];
   readonly text: string;
+  /** Of shared memory that each launch asks for. */
+  readonly sharedBytes?: number;
 }
 
 /** What one value is in memory. Narrow integers are extended as they are read. */
@@ -49,6 +51,8 @@ function placeOf({ address, offset }: Access): string {
 }
 
 export class Builder extends PtxArithmetic {
+  /** For the compiler, before the body. */
+  protected readonly directives: string[] = [];
   private readonly parameters = new Map<string, Parameter & { readonly value: Operand }>();
   private readonly sharedDeclarations: string[] = [];
 
@@ -140,6 +144,7 @@ export class Builder extends PtxArithmetic {
     const text = [
       `.visible .entry ${this.name}(\n${signature.join(',\n')}\n)`,
       `.maxntid ${this.threads}, 1, 1`,
+      ...this.directives,
       '{',
       ...this.registerDeclarations(),
       ...this.sharedDeclarations,

@@ -47,7 +47,7 @@ export function layOut(walk: Walk): { layout: Layout; settings: Settings } {
 }
 
 /** What `Indexer.split` needs, where each axis is walked in this many steps. */
-export function stepSettings({ index }: Layout, steps: readonly number[]): Settings {
+export function stepSettings({ index }: Pick<Layout, 'index'>, steps: readonly number[]): Settings {
   const settings: Settings = {};
   steps.forEach((count, axis) => {
     // Granlund and Montgomery's division by multiplication. No index has its top bit set, so their sum cannot overflow.

@@ -2,7 +2,7 @@
 import type { DType } from '../../core/dtype.js';
 import type { Expression, KernelDescription } from '../description.js';
 import { evaluate } from '../evaluate.js';
-import { keyOf, slotsOf, type Slots } from '../slots.js';
+import { keyOf, nodesOf, slotsOf, type Slots } from '../slots.js';
 import { PtxArithmetic } from './arithmetic.js';
 import { machinesOf } from './elements.js';
 import type { Operand } from './operand.js';
@@ -15,11 +15,13 @@ export interface Workload extends Slots {
 
 const workloads = new WeakMap<KernelDescription, Workload>();
 
-function countInstructions(expressions: readonly Expression[]): number {
+export function countInstructions(expressions: readonly Expression[]): number {
   const arithmetic = new PtxArithmetic();
   const leaf = (_slot: number, dtype: DType): Operand[] => machinesOf(dtype).map((type) => ({ type, text: '%leaf' }));
   const counter = (slot: number): Operand => leaf(slot, 'int64')[0]!;
-  evaluate<Operand>(arithmetic, expressions, { input: leaf, gather: leaf, scalar: leaf, counter });
+  const transformed = nodesOf(expressions).find(({ kind }) => kind === 'reduced');
+  const reduced = transformed && leaf(0, transformed.dtype);
+  evaluate<Operand>(arithmetic, expressions, { input: leaf, gather: leaf, scalar: leaf, counter, reduced });
   return arithmetic.length;
 }
 

@@ -1,6 +1,8 @@
 // What every CUDA plan is made of.
+import type { Chip } from '../../../kernel/gpu/fft/form.js';
 import type { Address } from '../../address.js';
 import type { FftPlan, FftRecipe, Precision } from '../../fft.js';
+import type { KernelPlan, LoadedKernel } from '../../kernels.js';
 import { addressOf } from '../../os.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
@@ -10,6 +12,7 @@ export interface Site {
   readonly stream: Stream;
   readonly link: CudaLink;
   readonly precision: Precision;
+  readonly chip: Chip;
 }
 
 /** The bytes of one complex value. */
@@ -45,6 +48,12 @@ export class Holdings {
     stream.card.call('cuMemcpyHtoDAsync_v2', address, addressOf(table), table.byteLength, side);
     stream.card.call('cuStreamSynchronize', side);
     return address;
+  }
+
+  load({ recipe }: KernelPlan): LoadedKernel {
+    const kernel = recipe.load();
+    this.onDestroy(() => kernel.unload());
+    return kernel;
   }
 
   destroy(): void {

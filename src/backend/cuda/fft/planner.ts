@@ -8,6 +8,9 @@ import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
 import { CUFFT_ADVICE, cufftRefuses, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
+import { generatedRecipe } from './generated.js';
+import { twoPassRecipe } from './two-passes.js';
+import { chipOf } from '../transforms.js';
 import { hasThreePassBluestein, threePassBluestein } from './long-rows.js';
 import { hasKernel, isPowerOfTwo } from './on-chip.js';
 import { bluestein, filtering, paddedLength, powerOfTwo, realPowerOfTwo } from './one-pass.js';
@@ -15,8 +18,11 @@ import { hasOnePassBluestein, ownRows } from './own-rows.js';
 import { recipeOf, valueBytes, type Blueprint, type JobRun, type RowsRun, type Site } from './plan.js';
 import { rowLength, throughTiles } from './tiled.js';
 
-/** `either` is what devices use. The other two are for measuring one against the other. */
-export type Library = 'either' | 'ours' | 'cuFFT';
+/**
+ * `either` is what devices use. The others are for measuring: `ours` never takes cuFFT, `shipped` never takes a
+ * generated kernel, and `generated` and `cuFFT` take theirs wherever they can.
+ */
+export type Library = 'either' | 'ours' | 'cuFFT' | 'generated' | 'shipped';
 
 /** A work area may be this many times the scratch limit, as long as it stays under a quarter of the array. */
 const WORK_AREA_FACTOR = 8;
@@ -40,7 +46,7 @@ function oursIsFaster(site: Site, length: number): boolean {
 
 function usesOurs(site: Site, length: number, library: Library): boolean {
   if (cufftRefuses(site, length)) return true;
-  if (library !== 'either') return library === 'ours';
+  if (library === 'ours' || library === 'cuFFT') return library === 'ours';
   if (oursIsFaster(site, length) || length > MOST_VALUES_AT_ONCE) return true;
   const reason = missingCufft(site.stream.card);
   if (reason) warnOnce('no cuFFT', `Length ${length} takes a slower path without cuFFT (${reason}). ${CUFFT_ADVICE}`);
@@ -125,11 +131,25 @@ function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, libra
   };
 }
 
-export function cudaFftPlanner(stream: Stream, link: CudaLink, library: Library = 'either'): FftPlanner {
+export function cudaFftPlanner(
+  stream: Stream,
+  link: CudaLink,
+  library: Library = 'either',
+  chip = chipOf(stream.card),
+): FftPlanner {
   return function plan(problem, scratchLimit): FftRecipe {
-    const site = { stream, link, precision: problem.precision };
+    const site = { stream, link, precision: problem.precision, chip };
     try {
-      return directRecipe(site, problem, scratchLimit, library) ?? rowsRecipe(site, problem, scratchLimit, library);
+      const generated =
+        library === 'cuFFT' || library === 'shipped'
+          ? undefined
+          : (): FftRecipe | undefined => generatedRecipe(site, problem) ?? twoPassRecipe(site, problem, scratchLimit);
+      return (
+        (library === 'generated' ? generated!() : undefined) ??
+        directRecipe(site, problem, scratchLimit, library) ??
+        generated?.() ??
+        rowsRecipe(site, problem, scratchLimit, library)
+      );
     } catch (error) {
       if (error instanceof PlanRefused) return plan(problem, scratchLimit);
       throw error;
