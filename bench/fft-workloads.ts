@@ -1,4 +1,18 @@
-import { astype, copy, fft, fftn, filter, ifft, ifftn, irfft, rfft, type DeviceArray, type DType } from 'pinlane';
+import {
+  astype,
+  copy,
+  fft,
+  fftn,
+  filter,
+  ifft,
+  ifftn,
+  irfft,
+  irfftn,
+  rfft,
+  rfftn,
+  type DeviceArray,
+  type DType,
+} from 'pinlane';
 import { itemSize } from '#lib/core/dtype.js';
 import { elementCount } from '#lib/core/shape.js';
 import { REFERENCE_COUNT, REFERENCE_SHAPE, secondsOf } from './harness.js';
@@ -6,10 +20,12 @@ import { REFERENCE_COUNT, REFERENCE_SHAPE, secondsOf } from './harness.js';
 /** A transform and its inverse, or a filter. `bench/peers/fft.py` reads the same description. */
 export interface Workload {
   readonly title: string;
-  readonly kind: 'fft' | 'rfft' | 'fftn' | 'filter';
+  readonly kind: 'fft' | 'rfft' | 'fftn' | 'rfftn' | 'filter';
   readonly shape: number[];
   readonly dtype: DType;
   readonly axis?: number;
+  /** For `fftn` and `rfftn`; all by default. */
+  readonly axes?: number[];
   /** The speed-up over the faster peer to reach. */
   readonly wanted: number;
 }
@@ -38,12 +54,40 @@ export const WORKLOADS: Workload[] = [
   ...[1000, 1009, 65537, 2 ** 20].flatMap((n) => [ofLength(n, 'float32', 0.9), ofLength(n, 'complex64', 0.9)]),
 ];
 
+function everyday(dtype: DType, shape: number[], axes: number[]): Workload {
+  const title = `${dtype} ${shape.join('x')}, ${axes.length > 1 ? 'axes' : 'axis'} ${axes.join(', ')}`;
+  return { title, kind: dtype === 'float32' ? 'rfftn' : 'fftn', shape, dtype, axes, wanted: 1 };
+}
+
+/** Shapes that people have. None may be slower than the faster peer. */
+export const EVERYDAY: Workload[] = [
+  everyday('complex64', [65536, 2000], [1]),
+  everyday('complex64', [87381, 1536], [1]),
+  everyday('complex64', [2000, 64, 1024], [0]),
+  everyday('complex64', [2000, 64, 1024], [1]),
+  everyday('complex64', [32, 1080, 1920], [1, 2]),
+  everyday('complex64', [512, 512, 512], [0, 1, 2]),
+  everyday('complex64', [8192, 16384], [1]),
+  everyday('complex64', [2048, 65536], [1]),
+  everyday('complex64', [16777216, 8], [1]),
+  everyday('float32', [262144, 1000], [1]),
+  everyday('float32', [5461, 48000], [1]),
+  everyday('float32', [2048, 64, 2000], [0]),
+  everyday('float32', [128, 1080, 1920], [1, 2]),
+];
+
 type Step = (array: DeviceArray) => DeviceArray;
 
 /** The consuming calls of a workload. `response` serves a filter. */
-export function stepsOf({ kind, axis }: Pick<Workload, 'kind' | 'axis'>, response?: DeviceArray): Step[] {
+export function stepsOf(
+  { kind, axis, axes }: Pick<Workload, 'kind' | 'axis' | 'axes'>,
+  response?: DeviceArray,
+): Step[] {
   if (kind === 'filter') return [(array) => filter(array, response!, { consume: true })];
-  if (kind === 'fftn') return [fftn, ifftn].map((call) => (array) => call(array, { consume: true }));
+  if (kind === 'fftn' || kind === 'rfftn') {
+    const calls = kind === 'fftn' ? [fftn, ifftn] : [rfftn, irfftn];
+    return calls.map((call) => (array) => call(array, { axes, consume: true }));
+  }
   return (kind === 'rfft' ? [rfft, irfft] : [fft, ifft]).map((call) => (array) => call(array, { axis, consume: true }));
 }
 

@@ -2,8 +2,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { add, copy, devices, open, save, type Device, type DeviceArray } from 'pinlane';
-import { inputFrom, REFERENCE, stepsOf, timeOnce, WORKLOADS, type Workload } from './fft-workloads.js';
+import { elementCount } from '#lib/core/shape.js';
+import { measureLengths } from './fft-lengths.js';
+import { EVERYDAY, inputFrom, REFERENCE, stepsOf, timeOnce, WORKLOADS, type Workload } from './fft-workloads.js';
 import {
   gigabytes,
   medianOf,
@@ -17,6 +20,8 @@ import {
   secondsOf,
   times,
 } from './harness.js';
+
+const ALL = [...WORKLOADS, ...EVERYDAY];
 
 interface PeerFigures {
   version: string;
@@ -34,7 +39,10 @@ async function measureReferenceMemory(
   steps.reduce((array, step) => step(array), await gpu.upload(samples.subarray(0, 2048))).dispose();
   await gpu.synchronize();
   const before = gpu.memory().free;
-  const lowest = await lowestFree(await gpu.upload(samples, { shape: REFERENCE_SHAPE }), steps);
+  const lowest = await lowestFree(
+    await gpu.upload(samples.subarray(0, REFERENCE_COUNT), { shape: REFERENCE_SHAPE }),
+    steps,
+  );
   await gpu.trim();
   const { free, cached, plans, workspace } = gpu.memory();
   return { peak: before - lowest, left: before - free, booked: cached + plans + workspace };
@@ -81,7 +89,8 @@ async function measureAllocation(gpu: Device): Promise<{ seconds: number; taken:
 
 /** The workload with few lines, so that a reference in extended precision is quick. */
 function fewLines(workload: Workload): Workload {
-  const { shape, axis = -1, kind } = workload;
+  const { shape, axis = -1, axes, kind } = workload;
+  if (axes) return { ...workload, shape: shape.map((length, other) => (axes.slice(-2).includes(other) ? length : 4)) };
   const n = shape.at(axis)!;
   const lines = Math.ceil(2 ** 17 / n);
   return { ...workload, shape: axis === 0 || kind === 'fftn' ? [n, lines] : [lines, n] };
@@ -90,7 +99,7 @@ function fewLines(workload: Workload): Workload {
 /** Our error and cuFFT's, for each workload's first step. */
 async function measureErrors(values: DeviceArray, ones: DeviceArray): Promise<[number, number][]> {
   const folder = mkdtempSync(join(tmpdir(), 'pinlane-bench-'));
-  const workloads = WORKLOADS.map(fewLines);
+  const workloads = ALL.map(fewLines);
   try {
     for (const [index, workload] of workloads.entries()) {
       const input = inputFrom(values, workload);
@@ -112,12 +121,12 @@ async function deviceCopySeconds(gpu: Device): Promise<number> {
 }
 
 async function onGpu(): Promise<void> {
-  const peers = ['CuPy', 'PyTorch'].map((name) => runPeer('fft.py', name, JSON.stringify(WORKLOADS)) as PeerFigures);
+  const peers = ['CuPy', 'PyTorch'].map((name) => runPeer('fft.py', name, JSON.stringify(ALL)) as PeerFigures);
   const [cupy, torch] = peers as [PeerFigures, PeerFigures];
   const columns = ['pinlane', `CuPy ${cupy.version}`, `PyTorch ${torch.version}`];
   const [speed, memory] = [new Scorecard([...columns, 'speed-up']), new Scorecard(columns)];
   const accuracy = new Scorecard(['pinlane', 'cuFFT']);
-  const samples = noise(REFERENCE_COUNT);
+  const samples = noise(Math.max(...ALL.map(({ shape }) => elementCount(shape))));
   await using gpu = await open('cuda');
 
   const { peak, left, booked } = await measureReferenceMemory(samples);
@@ -136,11 +145,13 @@ async function onGpu(): Promise<void> {
   using values = await gpu.upload(samples);
   using ones = add(gpu.zeros([1025]), 1, { consume: true });
   const errors = await measureErrors(values, ones);
-  for (const [index, workload] of WORKLOADS.entries()) {
+  let everydayMean = 1;
+  for (const [index, workload] of ALL.entries()) {
     const { title, wanted, kind, dtype } = workload;
     const { seconds, held } = await measureWorkload(values, ones, workload);
     const theirs = peers.map(({ results }) => results[index]!.seconds);
     const ratio = Math.min(...theirs) / seconds;
+    if (EVERYDAY.includes(workload)) everydayMean *= ratio ** (1 / EVERYDAY.length);
     speed.add(title, [...[seconds, ...theirs].map(milliseconds), times(ratio)], {
       text: times(wanted),
       met: ratio >= wanted,
@@ -171,6 +182,10 @@ async function onGpu(): Promise<void> {
     ]);
   }
 
+  speed.add(`  geometric mean of the last ${EVERYDAY.length}`, ['', '', '', times(everydayMean)], {
+    text: '1.50x',
+    met: everydayMean >= 1.5,
+  });
   const { seconds, taken } = await measureAllocation(gpu);
   const cells = [seconds, cupy.allocation, torch.allocation].map(microseconds);
   speed.add('cached allocate and free', cells, { text: '2 µs', met: seconds <= 2e-6 && taken === 0 });
@@ -191,8 +206,20 @@ async function onCpu(): Promise<void> {
   card.print(`${shape.join('x')} float32 on one thread of ${cpu.name}`);
 }
 
-export async function run(): Promise<void> {
-  if ((await devices()).length > 1) await onGpu();
-  else console.log('There is no GPU here, so only the CPU is measured.');
+/** Takes `--seed N` for the lengths, `--lengths` for those alone, and `--shared SIZE` to hold them to less shared memory. */
+export async function run(args: string[]): Promise<void> {
+  const options = {
+    seed: { type: 'string', default: '1' },
+    shared: { type: 'string' },
+    lengths: { type: 'boolean' },
+  } as const;
+  const { seed, shared, lengths } = parseArgs({ args, options }).values;
+  if (lengths) return measureLengths(Number(seed), shared);
+  if ((await devices()).length > 1) {
+    await onGpu();
+    await measureLengths(Number(seed), shared);
+  } else {
+    console.log('There is no GPU here, so only the CPU is measured.');
+  }
   await onCpu();
 }

@@ -29,9 +29,9 @@ function problems(bytes: number): Problem[] {
   const complex: DType[] = ['complex64', 'complex128'];
   return [
     ...each(powers(4, 6, 8, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24), complex, 'rows', 'fft'),
-    ...each([100, 1000, 131, 257, 521, 1009, 2039, 4099, 6007, 65537, 100003], complex, 'rows', 'fft'),
+    ...each([100, 1000, 1020, 48000, 131, 257, 521, 1009, 2039, 4099, 6007, 65537, 100003], complex, 'rows', 'fft'),
     ...each(powers(5, 8, 11, 12, 13), ['float32', 'float64'], 'real rows', 'rfft'),
-    ...each(powers(4, 8, 10, 11, 12, 13, 16), complex, 'columns', 'fft', 0),
+    ...each([1000, 7000, ...powers(4, 8, 10, 11, 12, 13, 16)], complex, 'columns', 'fft', 0),
   ];
 }
 

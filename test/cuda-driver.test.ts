@@ -57,7 +57,7 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
   test('a small card gives up its caches before it fails, and largest is exact', async () => {
     const [device] = await openCards({ memory: 1000 * MiB, contextCost: 100 * MiB });
     for (const size of [300, 500]) device.zeros([size * MiB], 'uint8').dispose();
-    fft(device.zeros([100]), { consume: true }).dispose();
+    fft(device.zeros([102]), { consume: true }).dispose();
     device.empty([device.memory().largest], 'uint8').dispose();
     assert.throws(() => device.empty([device.memory().available + 1], 'uint8'), { code: 'OUT_OF_MEMORY' });
     await device.trim();
@@ -88,9 +88,9 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
     try {
       const ofOnes = async (n) => Math.round((await valuesOf(fft(add(device.zeros([n]), 1))))[0]);
-      assert.deepEqual(await warningsOf(async () => assert.equal(await ofOnes(64), 64)), []);
-      const warnings = await warningsOf(async () => assert.deepEqual([await ofOnes(100), await ofOnes(30)], [100, 30]));
-      assert.match(warnings.join('\n'), /^Length 100 takes a slower path without cuFFT.*pip install.*$/);
+      assert.deepEqual(await warningsOf(async () => assert.equal(await ofOnes(60), 60)), []);
+      const warnings = await warningsOf(async () => assert.deepEqual([await ofOnes(102), await ofOnes(34)], [102, 34]));
+      assert.match(warnings.join('\n'), /^Length 102 takes a slower path without cuFFT.*pip install.*$/);
     } finally {
       process.env.PINLANE_CUFFT_LIBRARY = double.library;
     }

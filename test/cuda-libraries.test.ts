@@ -24,8 +24,8 @@ function runProgram(body, env) {
   return runNode(['--input-type=module', '-e', `import { add, fft, open } from 'pinlane';\n${body}`], env);
 }
 
-const SUM_OF_100_ONES = `const gpu = await open('cuda');
-  console.log(Math.round((await fft(add(gpu.zeros(100), 1)).download()).data[0]));`;
+const SUM_OF_102_ONES = `const gpu = await open('cuda');
+  console.log(Math.round((await fft(add(gpu.zeros(102), 1)).download()).data[0]));`;
 
 describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => {
   const { double, openCards, closeAndCheck } = useCards();
@@ -49,8 +49,8 @@ describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => 
     const volta = twoToolkits(70);
     assert.deepEqual(chosen(volta), ['libcufft.so.11', 'libnvrtc.so.12']);
     assert.deepEqual(chosen(twoToolkits(75)), ['libcufft.so.12', 'libnvrtc.so.13']);
-    const { stdout, stderr } = runProgram(SUM_OF_100_ONES, volta);
-    assert.deepEqual([stdout, stderr], ['100\n', '']);
+    const { stdout, stderr } = runProgram(SUM_OF_102_ONES, volta);
+    assert.deepEqual([stdout, stderr], ['102\n', '']);
   });
 
   test('a plan that cuFFT refuses at any step runs on our kernels, with one warning', async () => {
@@ -62,29 +62,29 @@ describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => 
     const impulse = (n) => new Float32Array(n).fill(1, 1, 2);
     const folder = scratchFolder();
     const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
-    await save(input, impulse(90));
+    await save(input, impulse(95));
     const warnings = await warningsOf(async () => {
       for (const step of ['cufftCreate', 'cufftGetSizeMany64', 'cufftMakePlanMany64', 'cufftSetStream']) {
         const [device] = await openCards();
         double.failCall(step, 0, 16, Infinity);
         const upload = (n, shape = [n]) => device.upload(impulse(n), { shape });
         const results = [
-          [await fft(await upload(100), { consume: true }).download(), spectrum(100, 100)],
-          [await rfft(await upload(60)).download(), spectrum(60, 31)],
-          [await fftn(await upload(30, [30, 1]), { consume: true }).download(), spectrum(30, 30)],
-          [await filter(await upload(50), await device.upload(new Float32Array(26).fill(1))).download(), impulse(50)],
-          [await fftFile(input, output, { device, force: true }).then(() => load(output)), spectrum(90, 90)],
+          [await fft(await upload(102), { consume: true }).download(), spectrum(102, 102)],
+          [await rfft(await upload(68)).download(), spectrum(68, 35)],
+          [await fftn(await upload(38, [38, 1]), { consume: true }).download(), spectrum(38, 38)],
+          [await filter(await upload(46), await device.upload(new Float32Array(24).fill(1))).download(), impulse(46)],
+          [await fftFile(input, output, { device, force: true }).then(() => load(output)), spectrum(95, 95)],
         ];
         for (const [{ data }, expected] of results) assert.ok(relativeError(data, expected) < 1e-6, step);
         const attempts = double.callCount(step);
-        fft(await upload(100));
+        fft(await upload(102));
         assert.deepEqual([double.callCount(step), double.callCount('cufftExecC2C')], [attempts, 0]);
         assertLedgerAddsUp(device);
         await closeAndCheck(step);
       }
     });
     assert.equal(warnings.length, 1);
-    assert.match(warnings[0], /^Length 100 takes a slower path, because cuFFT refused its plan: cufftCreate failed/);
+    assert.match(warnings[0], /^Length 102 takes a slower path, because cuFFT refused its plan: cufftCreate failed/);
   });
 
   test('the processes on a card are right with the NVML of driver 535', () => {
@@ -103,8 +103,8 @@ describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => 
     assert.deepEqual([link, processes], [null, null]);
 
     const compile = `try { gpu.kernel('__global__ void idle() {}', 'idle'); } catch ({ code }) { console.log(code); }`;
-    const { stdout, stderr } = runProgram(SUM_OF_100_ONES + compile, { ...env, PINLANE_NVRTC_LIBRARY: partial });
-    assert.equal(stdout, '100\nUNSUPPORTED\n');
+    const { stdout, stderr } = runProgram(SUM_OF_102_ONES + compile, { ...env, PINLANE_NVRTC_LIBRARY: partial });
+    assert.equal(stdout, '102\nUNSUPPORTED\n');
     assert.match(stderr, /cufftCreate is missing/);
 
     const withoutDriver = pinlane(['memory', '--device', 'cuda'], { PINLANE_CUDA_LIBRARY: partial });

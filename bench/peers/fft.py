@@ -14,9 +14,9 @@ def steps(workload):
     if kind == "filter":
         response = library.random((workload["shape"][-1] // 2 + 1,), "float32")
         return [fft.rfft, lambda spectrum: spectrum * response, fft.irfft]
-    if kind == "fftn":
-        return [fft.fftn, fft.ifftn]
-    there, back = (fft.rfft, fft.irfft) if kind == "rfft" else (fft.fft, fft.ifft)
+    if kind.endswith("n"):
+        along = library.over(workload.get("axes"))
+    there, back = getattr(fft, kind), getattr(fft, "i" + kind)
     return [lambda array: there(array, **along), lambda array: back(array, **along)]
 
 

@@ -10,7 +10,7 @@ import scipy.fft
 def errors(index, workload):
     values = np.load(f"{sys.argv[1]}/{index}-input.npy")
     name = "rfft" if workload["kind"] == "filter" else workload["kind"]
-    along = {} if name == "fftn" else {"axis": workload.get("axis", -1)}
+    along = {"axes": workload.get("axes")} if name.endswith("n") else {"axis": workload.get("axis", -1)}
 
     def transform(fft, array):
         spectrum = getattr(fft, name)(array, **along)

@@ -37,6 +37,9 @@ class CuPy:
     def along(self, axis):
         return {"axis": axis}
 
+    def over(self, axes):
+        return {"axes": axes and tuple(axes)}
+
     def drop_caches(self):
         self.cupy.fft.config.get_plan_cache().clear()
         self.cupy.get_default_memory_pool().free_all_blocks()
@@ -75,6 +78,8 @@ class PyTorch:
 
     def along(self, axis):
         return {"dim": axis}
+
+    over = along
 
     def drop_caches(self):
         self.torch.backends.cuda.cufft_plan_cache.clear()

@@ -144,7 +144,7 @@ onEveryBackend('FFT', (backend) => {
 
   test('without cuFFT every length still agrees with SciPy', usesCufft, async () => {
     const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
-    const cases = [1, 2, 3, 4, 8, 12, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
+    const cases = [1, 2, 3, 4, 8, 12, 17, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
       ...everyKind([n > 2 ** 20 ? 1 : n <= 8 ? 301 : 3, n], n > 2 ** 20 ? SINGLE : BOTH).slice(
         0,
         n > 2 ** 20 ? 1 : undefined,
@@ -238,6 +238,10 @@ onEveryBackend('FFT', (backend) => {
     { call: 'fft', shape: [1100, 256], dtype: 'float32' },
     { call: 'fft', shape: [1400, 200], dtype: 'float32' },
     { call: 'rfft', shape: [4000, 250], dtype: 'float32' },
+    { call: 'rfft', shape: [3000, 340], dtype: 'float32' },
+    { call: 'rfft', shape: [2, 34, 6000], dtype: 'float64', options: { axis: 1 } },
+    { call: 'fft', shape: [6000, 45], dtype: 'complex64', options: { axis: 0 } },
+    { call: 'ifft', shape: [17, 16800], dtype: 'complex64' },
     { call: 'rfft', shape: [9001, 64], dtype: 'float32' },
     { call: 'ifft', shape: [4096, 70], dtype: 'complex64', options: { axis: 0 } },
     { call: 'irfft', shape: [4000, 129], dtype: 'complex64' },

@@ -9,10 +9,13 @@ import { MOST_KERNEL_SCRATCH } from '#lib/backend/kernels.js';
 import { DTYPES } from '#lib/core/dtype.js';
 import type { Expression } from '#lib/kernel/description.js';
 import { renderModule, type Entry } from '#lib/kernel/gpu/builder.js';
+import { arrange } from '#lib/kernel/gpu/fft/arrange.js';
+import { planTransform } from '#lib/kernel/gpu/fft/plan.js';
 import { planProgram } from '#lib/kernel/gpu/plan.js';
 import { OPERATIONS, signatureOf, type OperationName } from '#lib/kernel/operations.js';
 import { root, scratchFolder } from '../support/environment.js';
 import { cast, input, map, MAPS, REDUCTIONS, SCANS, TILES, type Sample } from './gpu-samples.js';
+import { TRANSFORMS } from './transform-samples.js';
 
 const ptxas = join(root, '.toolchain/ptxas/bin/ptxas');
 const withoutPtxas = !existsSync(ptxas) && 'needs ptxas: run scripts/toolchain.sh';
@@ -53,6 +56,16 @@ function everyOperation(): Sample[] {
 
 const everyCast = () => DTYPES.flatMap((from) => DTYPES.map((to) => strided(cast(input(0, from), to), 1)));
 
+function assemble(entries: Entry[]) {
+  const source = join(scratchFolder(), 'samples.ptx');
+  writeFileSync(source, renderModule(entries));
+  for (const architecture of ['sm_60', 'sm_75', 'sm_120']) {
+    const options = [`-arch=${architecture}`, '--warning-as-error', '--warn-on-local-memory-usage'];
+    const { status, stderr } = spawnSync(ptxas, [...options, source, '-o', `${source}.cubin`], { encoding: 'utf8' });
+    assert.equal(status, 0, `${architecture}: ${stderr.slice(0, 2000)}`);
+  }
+}
+
 describe('ptxas assembles', { skip: withoutPtxas }, () => {
   const groups = {
     'every generator': () => [...MAPS, ...TILES, ...REDUCTIONS, ...SCANS],
@@ -63,15 +76,19 @@ describe('ptxas assembles', { skip: withoutPtxas }, () => {
       const entries = novelEntries(samples()).map((entry, number) => {
         return { ...entry, text: entry.text.replace(entry.name, `${entry.name}_${number}`) };
       });
-      const source = join(scratchFolder(), 'samples.ptx');
-      writeFileSync(source, renderModule(entries));
-      for (const architecture of ['sm_60', 'sm_75', 'sm_120']) {
-        const options = [`-arch=${architecture}`, '--warning-as-error', '--warn-on-local-memory-usage'];
-        const { status, stderr } = spawnSync(ptxas, [...options, source, '-o', `${source}.cubin`], {
-          encoding: 'utf8',
-        });
-        assert.equal(status, 0, `${architecture}: ${stderr.slice(0, 2000)}`);
-      }
+      assemble(entries);
     });
   }
+
+  test('transforms for compute 6.0, 7.5 and 12.0', () => {
+    const chip = { sharedBytes: 48 * 1024, multiprocessors: 2 };
+    const resizing = { sourceLineBytes: 2000, targetLineBytes: 2008 };
+    const samples = [[/window of 30/], [/float64 frames/], [/not aligned/, resizing]] as const;
+    for (const [title, change] of samples) {
+      const { description, walk } = TRANSFORMS.find((sample) => title.test(sample.title));
+      const conditions = { chip, mostScratch: MOST_KERNEL_SCRATCH, resizing: change };
+      const { module } = planTransform(description, arrange(description, walk), conditions);
+      assemble(module.generate());
+    }
+  });
 });

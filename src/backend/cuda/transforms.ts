@@ -1,6 +1,8 @@
 // Runs generated transforms whose loads and stores take expressions.
-import { arrange, planTransform } from '../../kernel/gpu/fft/plan.js';
+import { roundUp } from '../../core/size.js';
+import { arrange } from '../../kernel/gpu/fft/arrange.js';
 import type { Chip } from '../../kernel/gpu/fft/form.js';
+import { planTransform } from '../../kernel/gpu/fft/plan.js';
 import {
   MOST_KERNEL_SCRATCH,
   MOST_TRANSFORM_SCRATCH,
@@ -12,37 +14,35 @@ import type { Card } from './card.js';
 import { CudaKernelPlan, cudaKernelPlanner } from './generated.js';
 import type { Stream } from './stream.js';
 
+const PARTIALS_ALIGNMENT = 256;
+
 export function chipOf(card: Card): Chip {
   return { sharedBytes: card.attribute('sharedBytesPerBlock'), multiprocessors: card.attribute('multiprocessors') };
 }
 
-class LoadedPair implements LoadedKernel {
+interface LoadedPair extends LoadedKernel {
   readonly first: LoadedKernel;
   readonly second: LoadedKernel;
+}
 
-  constructor(first: KernelPlan, second: KernelPlan) {
-    this.first = first.recipe.load();
-    try {
-      this.second = second.recipe.load();
-    } catch (error) {
-      this.first.unload();
-      throw error;
-    }
-  }
-
-  unload(): void {
-    this.first.unload();
-    this.second.unload();
+function loadPair(transform: KernelPlan, reduction: KernelPlan): LoadedPair {
+  const first = transform.recipe.load();
+  try {
+    const second = reduction.recipe.load();
+    return { first, second, unload: () => [first, second].forEach((kernel) => kernel.unload()) };
+  } catch (error) {
+    first.unload();
+    throw error;
   }
 }
 
 /** Partial sums lie in scratch memory, after what the reduction of them needs. */
 function summedInTwoSteps(transform: KernelPlan, reduction: KernelPlan, partialBytes: number): KernelPlan {
-  const partialsAt = Math.ceil(reduction.scratchBytes / 256) * 256;
+  const partialsAt = roundUp(reduction.scratchBytes, PARTIALS_ALIGNMENT);
   return {
     recipe: {
       key: `${transform.recipe.key} ${reduction.recipe.key}`,
-      load: () => new LoadedPair(transform, reduction),
+      load: () => loadPair(transform, reduction),
     },
     scratchBytes: partialsAt + partialBytes,
     run(kernel, values) {

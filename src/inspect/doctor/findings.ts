@@ -71,7 +71,7 @@ function softwareLines({ driverVersion: version, libraries, gpus, failures }: Ma
     library(
       'cuFFT',
       'cufft',
-      `Every transform works without it, but lengths such as 1000 or 65536 are slower. ${install('nvidia-cufft-cu12', 'libcufft')}`,
+      `Every transform works without it, but lengths such as 1020 or 1000000 are slower. ${install('nvidia-cufft-cu12', 'libcufft')}`,
     ),
     library('NVRTC', 'nvrtc', `Only your own CUDA C needs it. ${install('nvidia-cuda-nvrtc-cu12', 'cuda-nvrtc')}`),
     library(

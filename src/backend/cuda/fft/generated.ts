@@ -2,7 +2,7 @@
 import { isComplex, itemSize, partDType } from '../../../core/dtype.js';
 import { Recent } from '../../../core/recent.js';
 import type { TransformKernel } from '../../../kernel/description.js';
-import { binCount } from '../../../kernel/gpu/fft/form.js';
+import { binCount, resultLength } from '../../../kernel/gpu/fft/form.js';
 import { planTransform, type TransformProgram } from '../../../kernel/gpu/fft/plan.js';
 import { complexDType, type FftProblem, type FftRecipe } from '../../fft.js';
 import { CudaKernelPlan } from '../generated.js';
@@ -11,6 +11,7 @@ import { recipeOf, type Site } from './plan.js';
 
 /** Jobs may have up to twice a problem's lines, and a kernel counts them in 32 bits. */
 const MOST_LINES = 2 ** 29;
+const SECTOR_BYTES = 32;
 const REMEMBERED_JOBS = 64;
 
 type Sizes = Pick<FftProblem, 'outer' | 'inner' | 'sourceLength'>;
@@ -36,7 +37,7 @@ function programOf(site: Site, problem: FftProblem, sizes: Sizes, resizes: boole
   const { kind, n, sourceDType, planar } = problem;
   const { outer, inner, sourceLength } = sizes;
   const description = descriptionOf(problem);
-  const targetLength = kind === 'fromReal' ? binCount(n) : n;
+  const targetLength = resultLength(description);
   const [sourceBytes, targetBytes] = [itemSize(sourceDType), itemSize(description.store.dtype)];
   const axes = (slabs: number, lanes: number, along: number): number[] =>
     inner > 1 ? [slabs, lanes, along] : [slabs, along];
@@ -59,9 +60,15 @@ function programOf(site: Site, problem: FftProblem, sizes: Sizes, resizes: boole
   });
 }
 
+/** Where a block holds too few columns to fill a sector of memory, several passes are faster. */
+function hasThinRuns({ precision, inner }: FftProblem, { form }: TransformProgram): boolean {
+  const runBytes = form.lines * itemSize(complexDType(precision));
+  return inner > 2 * form.lines && runBytes < SECTOR_BYTES;
+}
+
 function recipeFor(site: Site, problem: FftProblem, resizes: boolean): FftRecipe | undefined {
   const program = programOf(site, problem, problem, resizes);
-  if (!program) return undefined;
+  if (!program || hasThinRuns(problem, program)) return undefined;
   const { stream } = site;
   const partBytes = itemSize(partDType(complexDType(site.precision)));
   return recipeOf(site, [program.module.key], {

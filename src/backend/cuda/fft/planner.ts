@@ -131,6 +131,23 @@ function rowsRecipe(site: Site, problem: FftProblem, scratchLimit: number, libra
   };
 }
 
+/** Generated kernels come first, but for rows of a power of two, where those that are shipped can also filter. */
+function recipeFor(site: Site, problem: FftProblem, scratchLimit: number, library: Library): FftRecipe {
+  const shipped = (): FftRecipe | undefined => directRecipe(site, problem, scratchLimit, library);
+  const inRows = (): FftRecipe => rowsRecipe(site, problem, scratchLimit, library);
+  if (library === 'cuFFT' || library === 'shipped') return shipped() ?? inRows();
+  const hasShipped = isPowerOfTwo(problem.n) && library !== 'generated';
+  return (
+    (hasShipped && problem.inner === 1 ? shipped() : undefined) ??
+    generatedRecipe(site, problem) ??
+    (hasShipped ? shipped() : undefined) ??
+    twoPassRecipe(site, problem, roomyLimit(site, problem, scratchLimit)) ??
+    shipped() ??
+    inRows()
+  );
+}
+
+/** A benchmark or a test may pass a smaller `chip` than the card's. */
 export function cudaFftPlanner(
   stream: Stream,
   link: CudaLink,
@@ -140,16 +157,7 @@ export function cudaFftPlanner(
   return function plan(problem, scratchLimit): FftRecipe {
     const site = { stream, link, precision: problem.precision, chip };
     try {
-      const generated =
-        library === 'cuFFT' || library === 'shipped'
-          ? undefined
-          : (): FftRecipe | undefined => generatedRecipe(site, problem) ?? twoPassRecipe(site, problem, scratchLimit);
-      return (
-        (library === 'generated' ? generated!() : undefined) ??
-        directRecipe(site, problem, scratchLimit, library) ??
-        generated?.() ??
-        rowsRecipe(site, problem, scratchLimit, library)
-      );
+      return recipeFor(site, problem, scratchLimit, library);
     } catch (error) {
       if (error instanceof PlanRefused) return plan(problem, scratchLimit);
       throw error;

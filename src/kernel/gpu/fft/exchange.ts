@@ -1,4 +1,5 @@
 // Hands values from the threads that have them to those that need them, through shared memory.
+import type { Access } from '../builder.js';
 import type { Operand } from '../operand.js';
 import { cellOf } from './banks.js';
 import type { Complex, TransformBuilder } from './builder.js';
@@ -34,7 +35,7 @@ export class Exchange {
       const start = builder.item(memory, line, padding.lineStep * cellBytes);
       return builder.item(start, builder.multiplyAdd(gaps, padding.gap, position), padding.positionStep * cellBytes);
     });
-    const accessTo = ({ anchor, offset }: Spot) => {
+    const accessTo = ({ anchor, offset }: Spot): Access => {
       return { cell: builder.float, address: addressOf(anchor), offset: cellOf(padding, offset) * cellBytes };
     };
     const turn = (parts: readonly number[]): Operand[][] => {

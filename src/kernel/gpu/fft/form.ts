@@ -4,11 +4,13 @@ import { clamp, KiB } from '../../../core/size.js';
 import type { TransformKernel } from '../../description.js';
 import type { StrideKind } from '../layout.js';
 import { range } from '../lists.js';
+import { countInstructions } from '../workload.js';
 import { paddingOf, type Padding, type Trade, type Visit } from './banks.js';
 import { RULES, scheduleOf, type Schedule } from './schedule.js';
 
 /** The driver keeps about this much shared memory for each block. */
 const RESERVED_SHARED_BYTES = KiB;
+const BUSY_INSTRUCTIONS = 30;
 
 export interface Chip {
   /** The most that a block may have, which is about what a multiprocessor has. */
@@ -68,6 +70,10 @@ export function binCount(n: number): number {
   return Math.floor(n / 2) + 1;
 }
 
+export function resultLength({ transform, n }: TransformKernel): number {
+  return transform === 'fromReal' ? binCount(n) : n;
+}
+
 /** The length of the transforms that are done before a stage. */
 export function spanBefore(radices: readonly number[], stage: number): number {
   return radices.slice(0, stage).reduce((span, radix) => span * radix, 1);
@@ -102,6 +108,11 @@ export interface Across {
   readonly store?: number;
 }
 
+/** It has more than a few products and sums to work out for each value. */
+export function isBusy({ load, store }: TransformKernel): boolean {
+  return countInstructions([load]) + countInstructions([store]) > BUSY_INSTRUCTIONS;
+}
+
 export function blockFormOf(description: TransformKernel, across: Across, chip: Chip): BlockForm | undefined {
   const { n, load, store, finish } = description;
   const length = isHalved(description) ? n / 2 : n;
@@ -113,6 +124,7 @@ export function blockFormOf(description: TransformKernel, across: Across, chip: 
     valueBytes,
     acrossBytes: narrowest === Infinity ? undefined : Math.max(4, narrowest),
     keptBytes: finish ? itemSize(store.dtype) * (description.transform === 'toReal' ? 2 : 1) : 0,
+    busy: isBusy(description),
     mostValues: Math.floor(chip.sharedBytes / partBytes / 1.02),
   });
   if (!schedule) return undefined;
@@ -136,5 +148,5 @@ export function blockFormOf(description: TransformKernel, across: Across, chip: 
   };
   const whole = withCells(valueBytes, Infinity);
   const roomy = whole.residentBlocks >= Math.min(2, schedule.residentBlocks);
-  return roomy && !RULES.byParts ? whole : withCells(partBytes, chip.sharedBytes);
+  return roomy ? whole : withCells(partBytes, chip.sharedBytes);
 }

@@ -10,9 +10,9 @@ import { TransformBuilder, type Float } from './builder.js';
 import { Exchange } from './exchange.js';
 import { isHalved, type Form } from './form.js';
 import { linesFrom, type Lines } from './lines.js';
-import { Side } from './memory.js';
 import { announceRead, drawTicket, waitUntilFree } from './resizing.js';
 import { RULES } from './schedule.js';
+import { Side } from './side.js';
 import { Stages, type Results } from './stages.js';
 
 export function generateTransform(description: TransformKernel, form: Form): Entry {
@@ -32,6 +32,7 @@ export function generateTransform(description: TransformKernel, form: Form): Ent
   const exchange = new Exchange(builder, form, form.resizing ? () => announceRead(builder, block) : undefined);
   const stages = new Stages(builder, description, form, exchange);
 
+  /** Memory would idle while blocks compute, so each calls the input of a later one into the cache. */
   function prefetch(): void {
     const later = blockAt(builder.add(ticket, builder.parameter('blocksAhead', 'i32')));
     const first = builder.binary('mul', later, form.lines);
@@ -44,7 +45,7 @@ export function generateTransform(description: TransformKernel, form: Form): Ent
   function transformed(lines: Lines): Results {
     const { spots, elements } = stages.run((wanted) => {
       const loaded = new Side(builder, form, lines, loadWidth).evaluate(load, wanted);
-      if (RULES.prefetch && form.summedRank === 0) prefetch();
+      if (RULES.prefetch && form.load === 'along' && form.summedRank === 0) prefetch();
       return loaded;
     });
     const factor = scale && evaluateAt(builder, [scale], [{ inputs: [], counters: [] }], 1)[0]![0]![0];

@@ -2,107 +2,54 @@
 import { itemSize } from '../../../core/dtype.js';
 import { Recent } from '../../../core/recent.js';
 import { elementCount } from '../../../core/shape.js';
-import { clamp, KiB } from '../../../core/size.js';
-import type { ReduceKernel, Strides, TransformKernel, Walk } from '../../description.js';
-import { keyOf, nodesOf } from '../../slots.js';
-import { mergeAxes, pickAxes } from '../../walk.js';
+import { KiB } from '../../../core/size.js';
+import type { Strides, TransformKernel } from '../../description.js';
+import { keyOf } from '../../slots.js';
 import { inputName, targetName, type Settings } from '../arguments.js';
 import { stepSettings } from '../layout.js';
-import { range } from '../lists.js';
 import type { Program } from '../program.js';
-import { binCount, blockFormOf, type Across, type BlockForm, type Chip, type Form, type OperandForm } from './form.js';
+import type { Arranged } from './arrange.js';
+import {
+  binCount,
+  blockFormOf,
+  isBusy,
+  resultLength,
+  type Across,
+  type BlockForm,
+  type Chip,
+  type Form,
+  type OperandForm,
+} from './form.js';
 import { generateTransform } from './generate.js';
 import { counterName, stepName, strideName } from './lines.js';
 import { progressBytes } from './resizing.js';
 import { RULES } from './schedule.js';
+import { closingOf, turnsOf, type Closing } from './sums.js';
 
 /** Lines, and the elements from one end of a line to the other, are counted in 32 bits. */
 const MOST_COUNT = 2 ** 31 - 2 ** 24;
-/** A sum is cut into enough segments to fill the card this many times, where scratch memory allows. */
-const WAVES = 4;
 
 const blockForms = new Recent<{ readonly form: BlockForm | undefined }>(256);
 
-/** The axes that count lines, outermost first, and then the transformed one. */
-export interface Arranged extends Walk {
-  readonly keptRank: number;
-  readonly across: Across;
-}
-
 export interface TransformProgram extends Program {
   readonly form: Form;
-  /** Where the target is an array of partial sums of `bytes`: the reduction that reads them and writes the results. */
-  readonly closing?: { readonly description: ReduceKernel; readonly walk: Walk; readonly bytes: number };
-}
-
-function resultLength({ transform, n }: TransformKernel): number {
-  return transform === 'fromReal' ? binCount(n) : n;
-}
-
-/** Puts last among the kept axes the one that memory runs along, if it is not the transformed one. */
-export function arrange(description: TransformKernel, walk: Walk): Arranged {
-  const axis = walk.axis!;
-  const target = walk.targets[0]!;
-  const others = range(walk.shape.length).filter((other) => other !== axis && walk.shape[other]! > 1);
-  const isSummed = (other: number): boolean => description.finish !== undefined && target[other] === 0;
-  const volumeOf = (strides: Strides): number => elementCount(walk.shape.filter((_, index) => strides[index] !== 0));
-  const [source] = nodesOf([description.load])
-    .flatMap((node) => (node.kind === 'input' ? [{ strides: walk.inputs[node.slot]!, dtype: node.dtype }] : []))
-    .sort((a, b) => volumeOf(b.strides) - volumeOf(a.strides));
-  const leading = source?.strides ?? target;
-  const falling = others.sort((a, b) => Math.abs(leading[b]!) - Math.abs(leading[a]!));
-  const [kept, summed] = [falling.filter((other) => !isSummed(other)), falling.filter(isSummed)];
-  const nearestIn = (strides: Strides): number | undefined =>
-    kept
-      .filter((other) => strides[other] !== 0 && Math.abs(strides[other]!) < Math.abs(strides[axis]!))
-      .sort((a, b) => Math.abs(strides[a]!) - Math.abs(strides[b]!))[0];
-  const [forLoad, forStore] = [nearestIn(leading), nearestIn(description.finish ? leading : target)];
-  const inner = forLoad ?? forStore;
-  const order = inner === undefined ? kept : [...kept.filter((other) => other !== inner), inner];
-  const merged = mergeAxes(pickAxes(walk, [...order, ...summed, axis]));
-  const summedRank = description.finish ? merged.targets[0]!.slice(0, -1).filter((stride) => stride === 0).length : 0;
-  const across = {
-    load: forLoad === undefined ? undefined : itemSize(source?.dtype ?? description.load.dtype),
-    store: forStore === undefined || forStore !== inner ? undefined : itemSize(description.store.dtype),
-  };
-  return { ...merged, keptRank: merged.shape.length - 1 - summedRank, across };
+  /** With it, the target is the array of partial sums that this reads. */
+  readonly closing?: Closing;
 }
 
 function rememberedBlockForm(description: TransformKernel, across: Across, chip: Chip): BlockForm | undefined {
   const { transform, n, load, store, finish } = description;
-  const key = JSON.stringify([transform, n, load.dtype, finish && store.dtype, across, chip.sharedBytes, RULES]);
+  const key = JSON.stringify([
+    transform,
+    n,
+    load.dtype,
+    finish && store.dtype,
+    isBusy(description),
+    across,
+    chip.sharedBytes,
+    RULES,
+  ]);
   return (blockForms.get(key) ?? blockForms.keep(key, { form: blockFormOf(description, across, chip) })).form;
-}
-
-/** How many terms of a sum each line of a block takes. */
-function turnsOf(block: BlockForm, chip: Chip, kept: number, terms: number, mostSegments: number): number {
-  const resident = chip.multiprocessors * block.residentBlocks * block.lines;
-  const waves = clamp(Math.floor((mostSegments * kept) / resident), 1, WAVES);
-  return Math.ceil(terms / clamp(Math.min(Math.floor((waves * resident) / kept), mostSegments), 1, terms));
-}
-
-function closingOf(description: TransformKernel, walk: Arranged, segments: number) {
-  const { store, finish } = description;
-  const { shape, keptRank, across } = walk;
-  const sizes = [segments, ...shape.slice(0, keptRank), resultLength(description)];
-  // Partial sums lie in the order in which threads hold them.
-  const order = range(sizes.length);
-  if (across.store) order.push(...order.splice(keptRank, 1));
-  const strides = sizes.map((_, axis) =>
-    elementCount(order.slice(order.indexOf(axis) + 1).map((later) => sizes[later]!)),
-  );
-  const target = walk.targets[0]!;
-  const value = { kind: 'input', slot: 0, dtype: store.dtype } as const;
-  return {
-    description: { kind: 'reduce', reduction: 'sum', value, finish: finish! } as const,
-    walk: {
-      shape: sizes,
-      inputs: [strides],
-      counters: [],
-      targets: [[0, ...target.slice(0, keptRank), target.at(-1)!]],
-    },
-    bytes: elementCount(sizes) * itemSize(store.dtype),
-  };
 }
 
 export interface Conditions {

@@ -1,26 +1,29 @@
 // How a block shares out its lines: the radices, the threads of a line, and the lines of a block. A model of the
 // instructions and of the values that a multiprocessor holds picks among all that fit.
-import { clamp, roundUp } from '../../../core/size.js';
+import { clamp, KiB, roundUp } from '../../../core/size.js';
 import { WARP } from '../builder.js';
 import { range } from '../lists.js';
 import { factorings, primeFactors } from './factors.js';
 
 export const RULES = {
-  values: 32,
-  rowThreads: 128,
+  shortValues: 16,
+  shortSpare: 44,
   shortRun: 64,
-  wantedRun: 256,
-  leastRun: 64,
-  blockBytes: 65536,
-  columnThreads: 256,
-  allTwiddles: false,
-  prefetch: 0,
-  byParts: false,
-  spare: 20,
-  share: 0.55,
-  resident: 96,
-  unrolled: 2500,
+  brokenRun: 0.25,
+  longValues: 16,
+  leastRun: 128,
+  share: 0.76,
+  prefetch: 16,
 };
+
+/** Threads that blocks aim at, and the bytes of a run in memory that is as good as a longer one. */
+const ROW_THREADS = 128;
+const COLUMN_THREADS = 256;
+const FULL_RUN_BYTES = 256;
+/** Of values in a block, so that a multiprocessor holds two. */
+const ROOMY_BLOCK_BYTES = 64 * KiB;
+/** Below this length a thread has many addresses to keep, and is better off with fewer values. */
+const SHORT_LENGTH = 512;
 
 const REGISTERS = 65536;
 const MOST_THREADS = 1024;
@@ -32,7 +35,7 @@ const LEAST_SPARE_REGISTERS = 16;
 /** Of a thread's registers, for lines that fit in no other way. */
 const MOST_VALUE_REGISTERS = 100;
 /** Of values in a multiprocessor: with fewer, memory idles while they are transformed. */
-const WANTED_RESIDENT_BYTES = 96 * 1024;
+const WANTED_RESIDENT_BYTES = 96 * KiB;
 
 /** Instructions for each value: of a butterfly for each prime in its radix, and of a stage's twiddles and exchange. */
 const PRIME_COST: Readonly<Record<number, number>> = { 2: 2.3, 3: 4.5, 5: 7, 7: 9.5, 11: 13.5, 13: 15.5 };
@@ -47,6 +50,8 @@ export interface Demand {
   readonly acrossBytes: number | undefined;
   /** Bytes that stay in registers for each value, beside the value. */
   readonly keptBytes: number;
+  /** Whether the loads or stores compute for long, with branches whose delays only more threads can hide. */
+  readonly busy: boolean;
   /** The most values that a block can exchange. */
   readonly mostValues: number;
 }
@@ -83,16 +88,16 @@ function idleShare(threads: number): number {
 
 /** Rows fill a small block, with as few idle threads as may be. */
 function rowsInBlock({ length, mostValues }: Demand, lineThreads: number): number {
-  const most = clamp(Math.floor(Math.min((2 * RULES.rowThreads) / lineThreads, mostValues / length)), 1, MOST_THREADS);
+  const most = clamp(Math.floor(Math.min((2 * ROW_THREADS) / lineThreads, mostValues / length)), 1, MOST_THREADS);
   const cost = (lines: number): number =>
-    idleShare(lines * lineThreads) + 0.05 * Math.abs(Math.log2((lines * lineThreads) / RULES.rowThreads));
+    idleShare(lines * lineThreads) + 0.05 * Math.abs(Math.log2((lines * lineThreads) / ROW_THREADS));
   return range(most).reduce((best, index) => (cost(index + 1) < cost(best) ? index + 1 : best), 1);
 }
 
 /** Columns want long runs in memory, and two blocks in a multiprocessor unless that leaves the runs too short. */
 function columnsInBlock({ length, valueBytes, mostValues }: Demand, acrossBytes: number): number {
-  let lines = RULES.wantedRun / acrossBytes;
-  while (lines * acrossBytes > RULES.leastRun && lines * length * valueBytes > RULES.blockBytes) lines /= 2;
+  let lines = FULL_RUN_BYTES / acrossBytes;
+  while (lines * acrossBytes > RULES.leastRun && lines * length * valueBytes > ROOMY_BLOCK_BYTES) lines /= 2;
   while (lines > 1 && lines * length > mostValues) lines /= 2;
   return lines;
 }
@@ -105,7 +110,8 @@ function rate(demand: Demand, radices: number[], lineThreads: number, lines: num
   const fits = registers <= MOST_VALUE_REGISTERS && registers + LEAST_SPARE_REGISTERS <= registersEach(threads, 1);
   if (threads > MOST_THREADS || !fits) return undefined;
 
-  const wanted = 1.25 * registers + RULES.spare;
+  const isShortRow = demand.acrossBytes === undefined && length < SHORT_LENGTH;
+  const wanted = 1.25 * registers + (isShortRow ? RULES.shortSpare : 20);
   let residentBlocks = Math.min(MOST_RESIDENT_BLOCKS, Math.floor(MOST_THREADS / roundUp(threads, WARP)));
   while (residentBlocks > 1 && registersEach(threads, residentBlocks) < wanted) residentBlocks--;
 
@@ -114,10 +120,15 @@ function rate(demand: Demand, radices: number[], lineThreads: number, lines: num
     return total + (each * held[stage]! * lineThreads) / length;
   }, 0);
   const excess = (ratio: number): number => Math.max(0, Math.log2(ratio));
+  const mostBytes = 8 * (isShortRow ? RULES.shortValues : demand.busy ? RULES.longValues : 32);
+  // A short run that is stored in several rounds leaves parts of sectors behind.
+  const run = lineThreads * valueBytes;
+  const isBroken = isShortRow && run >= RULES.shortRun && held.at(-1)! > radices.at(-1)!;
   const penalty =
-    0.3 * excess((RULES.resident * 1024) / (residentBlocks * lines * length * valueBytes)) +
+    (isBroken ? RULES.brokenRun * excess(FULL_RUN_BYTES / run) : 0) +
+    0.3 * excess(WANTED_RESIDENT_BYTES / (residentBlocks * lines * length * valueBytes)) +
     1.5 * excess(wanted / registersEach(threads, residentBlocks)) +
-    2 * excess((Math.max(...held) * valueBytes) / (8 * RULES.values)) +
+    2 * excess((Math.max(...held) * valueBytes) / mostBytes) +
     0.02 * excess(registers / 32);
   return [instructions * idleShare(threads) * (1 + penalty), { radices, lineThreads, lines, residentBlocks }];
 }
@@ -151,7 +162,7 @@ export function scheduleOf(demand: Demand): Schedule | undefined {
   for (let lines = columnsInBlock({ ...demand, mostValues: roomy }, acrossBytes); lines >= 1; lines /= 2) {
     const schedule = cheapest(demand, (lineThreads) => {
       let count = lines;
-      while (2 * count * lineThreads <= RULES.columnThreads && 2 * count * length <= mostValues) count *= 2;
+      while (2 * count * lineThreads <= COLUMN_THREADS && 2 * count * length <= mostValues) count *= 2;
       return count;
     });
     if (schedule) return schedule;

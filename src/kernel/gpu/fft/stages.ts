@@ -7,7 +7,6 @@ import type { Complex, TransformBuilder } from './builder.js';
 import { Butterflies, rootOfUnity } from './butterflies.js';
 import type { Exchange, Held } from './exchange.js';
 import { binCount, isHalved, spanBefore, type Form } from './form.js';
-import { RULES } from './schedule.js';
 import { remembering, Spots, type Anchor, type Butterfly, type Spot } from './spots.js';
 
 /** The elements at these spots: two for each where real values travel in pairs. */
@@ -41,7 +40,7 @@ export class Stages {
   private twiddles(stage: number, butterflies: readonly Butterfly[]): ((leg: number) => Complex)[] {
     const { builder, maths } = this;
     const [radix, span] = [this.form.radices[stage]!, spanBefore(this.form.radices, stage)];
-    const low = RULES.allTwiddles ? radix : Math.ceil(Math.sqrt(radix));
+    const low = Math.ceil(Math.sqrt(radix));
     const powers = range(radix).filter((leg) => leg > 0 && (leg < low || leg % low === 0));
     const table = builder.table(
       powers.flatMap((leg) => range(span).map((bin) => rootOfUnity(leg * bin, span * radix))),
