@@ -51,6 +51,13 @@ function kernelsFor(engine: Engine, plans: () => Iterable<KernelPlan>): Resource
   };
 }
 
+/** Undefined for a transform that the device cannot do in one pass. */
+export function planOf({ backend }: Engine, { description, walk }: Launch): KernelPlan | undefined {
+  return description.kind === 'transform'
+    ? backend.planTransform(description, walk)
+    : backend.planKernel(description, walk);
+}
+
 function run(engine: Engine, launch: Launch, plan: KernelPlan, addresses: Address[], scratch: Address): void {
   const locate = ({ array, byteOffset }: Reference): Address => addresses[array]! + byteOffset;
   const { inputs, targets, scalars } = launch;
@@ -64,7 +71,7 @@ function run(engine: Engine, launch: Launch, plan: KernelPlan, addresses: Addres
 
 /** Out of place, or with each result exactly where its own operand lies. */
 export function directPass(engine: Engine, launches: readonly Launch[], sides: Sides, targetBytes: number): KernelPass {
-  const plans = launches.map(({ description, walk }) => engine.backend.planKernel(description, walk));
+  const plans = launches.map((launch) => planOf(engine, launch)!);
   const scratchBytes = plans.reduce((most, plan) => Math.max(most, plan.scratchBytes), 0);
   const resource = kernelsFor(engine, () => plans);
   return (addresses) => ({
@@ -92,7 +99,7 @@ export function inPlacePass(engine: Engine, launch: Launch, sides: Sides, unit: 
   function* partsOf({ first, count }: Piece): Generator<[Launch, KernelPlan]> {
     for (const box of boxesOf(shape, first * unit.results, count * unit.results)) {
       const [part, key] = [partOf(launch, box), box.lengths.join()];
-      if (!plans.has(key)) plans.set(key, engine.backend.planKernel(part.description, part.walk));
+      if (!plans.has(key)) plans.set(key, planOf(engine, part)!);
       yield [part, plans.get(key)!];
     }
   }

@@ -2,11 +2,12 @@
 import { byteLengthOf, elementCount, sameShape } from '../core/shape.js';
 import { itemSize } from '../core/dtype.js';
 import type { Engine } from './engine.js';
-import { directPass, inPlacePass, type KernelPass } from './kernel-pass.js';
+import { directPass, inPlacePass, planOf, type KernelPass } from './kernel-pass.js';
 import { dispose, openIn, openNew, openView, type Home, type Opened } from './opened.js';
 import { consumedBy, runOperation, warnNotReused } from './operation.js';
+import type { Launch } from './terms/launch.js';
 import { schedule, type Schedule, type Step } from './terms/schedule.js';
-import { byteOffsetOf, type Source, type Stored, type Term } from './terms/term.js';
+import { byteOffsetOf, type Stored, type Term, type TransformSource } from './terms/term.js';
 
 export interface ProgramCall {
   readonly call: string;
@@ -44,8 +45,10 @@ export class Program {
     private readonly engine: Engine,
     terms: readonly Term[],
     private readonly operandCount: number,
+    consumed?: number,
   ) {
-    this.schedule = schedule(terms, operandCount);
+    const canRun = (launch: Launch): boolean => planOf(engine, launch) !== undefined;
+    this.schedule = schedule(terms, { argumentCount: operandCount, consumed, canRun });
     this.passes = this.schedule.steps.map(() => new Map());
   }
 
@@ -72,7 +75,11 @@ export class Program {
     return ends.find((array) => array >= this.operandCount && reads.get(array) === undefined);
   }
 
-  private runKernels(index: number, arrays: Arrays, { call, home, consumed, consumable, name }: ProgramCall): Opened {
+  private runKernels(
+    index: number,
+    arrays: Arrays,
+    { call, home, operands, consumed, consumable, name }: ProgramCall,
+  ): Opened {
     const step = this.schedule.steps[index]!;
     const { reads, makes } = step;
     const { shape, dtype, array: target } = makes[0]!;
@@ -91,6 +98,7 @@ export class Program {
         return (arrays[made.array] = openNew(call, home, { ...made, name, madeBy: call })).view;
       });
       const addresses = arrays.map((array) => array?.view.address ?? 0);
+      const isFolded = step.launches[0]?.description.kind === 'transform';
       const offered = source === spent || (consumable.includes(source) && step.ends.includes(source));
       return runOperation({
         call,
@@ -100,7 +108,8 @@ export class Program {
         alsoWrites,
         consume: spent !== undefined,
         spares: index < this.passes.length - 1,
-        quiet: !offered || source >= this.operandCount,
+        // A transform is folded out of place only where that holds no more than the steps would in place.
+        quiet: !offered || source >= this.operandCount || (isFolded && operands[source]!.view.contiguous),
         obstacle: reads.get(source),
         name,
         shape,
@@ -112,12 +121,7 @@ export class Program {
     }
   }
 
-  private runTransform(
-    step: Step,
-    source: Extract<Source, { kind: 'transform' }>,
-    arrays: Arrays,
-    call: ProgramCall,
-  ): Opened {
+  private runTransform(step: Step, source: TransformSource, arrays: Arrays, call: ProgramCall): Opened {
     const { numberOf } = this.schedule;
     const first = numberOf(source.operands[0]!.source);
     const views: Opened[] = [];
@@ -144,11 +148,9 @@ export class Program {
     const arrays: Arrays = [...operands];
     try {
       steps.forEach((step, index) => {
-        const source = step.sources[0]!;
-        arrays[step.makes[0]!.array] =
-          source.kind === 'transform'
-            ? this.runTransform(step, source, arrays, call)
-            : this.runKernels(index, arrays, call);
+        arrays[step.makes[0]!.array] = step.transform
+          ? this.runTransform(step, step.transform, arrays, call)
+          : this.runKernels(index, arrays, call);
         for (const array of step.ends) if (array >= this.operandCount) dispose(arrays[array]!);
       });
       const handed: Opened[] = [];

@@ -7,7 +7,7 @@ import { arrayOf, consumeOption, type DeviceArray } from '../device/device-array
 import type { Engine } from '../device/engine.js';
 import type { Opened } from '../device/opened.js';
 import { runOperation, type Pass } from '../device/operation.js';
-import { contiguousInMemory, whole, type Term } from '../device/terms/term.js';
+import { contiguousInMemory, whole, type Lines, type Term } from '../device/terms/term.js';
 import { isTraced, Tracing, type Operand } from '../device/tracing.js';
 
 export type Passes = (inPlace: boolean, scratchLimit: number) => Pass[];
@@ -16,6 +16,8 @@ export type Passes = (inPlace: boolean, scratchLimit: number) => Pass[];
 export interface Transformer<Details extends readonly unknown[]> {
   /** Checks the details. */
   result(call: string, operands: readonly ArrayType[], details: Details): ArrayType;
+  /** The same work as transforms along one axis each, if it is no more than that. */
+  axisByAxis?(call: string, input: ArrayType, details: Details): { details: Details; lines: Lines }[];
   /** The passes may depend on where the operands after the first lie. */
   passes(call: string, operands: readonly Opened[], details: Details): Passes;
 }
@@ -77,7 +79,7 @@ function runPrepared<Details extends readonly unknown[]>(
   }
 }
 
-/** Strided operands are copied first, and inside `fuse` the call is only traced. */
+/** Strided operands are read through a kernel of their own or a copy, and inside `fuse` the call is only traced. */
 export function runTransform<Details extends readonly unknown[]>(
   call: string,
   transformer: Transformer<Details>,
@@ -91,17 +93,17 @@ export function runTransform<Details extends readonly unknown[]>(
   if (!Tracing.current && typeof consume === 'boolean' && operands.every(isReady)) {
     return arrayOf(runPrepared(call, transformer, operands, details, consume));
   }
-  function build(terms: readonly Term[], kept: Details): Term {
+  function termFor(terms: readonly Term[], kept: Details, lines?: Lines): Term {
     const { shape, dtype } = transformer.result(call, terms, kept);
     const run = (arrays: readonly Opened[], taken: boolean): Opened =>
       runPrepared(call, transformer, arrays, kept, taken);
-    return whole({
-      kind: 'transform',
-      transform: { call, run },
-      operands: terms.map(contiguousInMemory),
-      shape,
-      dtype,
-    });
+    const stored = terms.map(contiguousInMemory);
+    return whole({ kind: 'transform', transform: { call, lines, run }, operands: stored, shape, dtype });
+  }
+  function build(terms: readonly Term[], kept: Details): Term {
+    const steps = transformer.axisByAxis?.(call, terms[0]!, kept) ?? [];
+    if (steps.length === 0) return termFor(terms, kept);
+    return steps.reduce((term, step) => termFor([term], step.details, step.lines), terms[0]!);
   }
   return arrayOf(compute({ call, operands, details, build, consume: consumeOption({ consume }) }));
 }

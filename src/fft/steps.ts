@@ -29,6 +29,7 @@ export interface Step {
   readonly n: number;
   readonly inverse: boolean;
   readonly scale: number;
+  readonly axis: number;
   readonly outer: number;
   readonly inner: number;
   readonly source: { readonly length: number; readonly dtype: DType };
@@ -97,7 +98,7 @@ export function planSteps(request: Request, input: ArrayType): { steps: Step[]; 
     result = { shape: checkShape(shape.with(axis, target.length)), dtype: target.dtype };
     const [outer, inner] = [elementCount(shape.slice(0, axis)), elementCount(shape.slice(axis + 1))];
     const source = { length: shape[axis]!, dtype };
-    return { kind, precision, n, inverse, scale: scaleOf(norm, inverse, n), outer, inner, source, target };
+    return { kind, precision, n, inverse, scale: scaleOf(norm, inverse, n), axis, outer, inner, source, target };
   });
   return { steps, result };
 }

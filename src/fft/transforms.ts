@@ -33,6 +33,14 @@ function requestOf(call: string, [inverse, real, axes, lengths, norm]: Details):
 
 const FOURIER: Transformer<Details> = {
   result: (call, [input], details) => planSteps(requestOf(call, details), input!).result,
+  axisByAxis(call, input, details) {
+    const { steps } = planSteps(requestOf(call, details), input);
+    if (elementCount(input.shape) === 0) return [];
+    return steps.map(({ kind, n, inverse, axis, scale }) => ({
+      details: [inverse, kind !== 'complex', [axis], [n], details[4]],
+      lines: { transform: kind, n, inverse, axis, scale },
+    }));
+  },
   passes(call, operands, details) {
     const { engine, view } = operands[0]!;
     const { shape, dtype } = view;

@@ -1,8 +1,8 @@
 import type { DType } from '../core/dtype.js';
-import { termsOf, type Step } from '../device/terms/schedule.js';
-import { nodesOf } from '../device/terms/term.js';
+import type { Step } from '../device/terms/schedule.js';
+import { nodesOf, termsOf } from '../device/terms/term.js';
 
-/** One sweep over memory. A transform counts as one, though it can take several. */
+/** One sweep over memory. A transform along one axis counts as one, though a long one takes more. */
 export interface FusedPass {
   kind: 'elementwise' | 'copy' | 'reduction' | 'scan' | 'transform';
   /** What it computes, each name once. */
@@ -30,7 +30,7 @@ export function describeStep({ sources, makes }: Step): FusedPass {
     if (source.kind === 'reduce') return [...computed, source.reduction];
     return source.kind === 'scan' ? [...computed, 'cumsum'] : computed;
   });
-  const kind = KINDS[sources[0]!.kind];
+  const kind = KINDS[(sources.find((source) => source.kind === 'transform') ?? sources[0]!).kind];
   return {
     kind: kind === 'elementwise' && names.length === 0 ? 'copy' : kind,
     operations: [...new Set(names)],

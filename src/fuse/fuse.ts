@@ -72,7 +72,8 @@ export function fuse<Args extends unknown[], Result>(
     const earlier = traces.get(traceKey);
     const replayed = earlier && isCurrent(earlier) ? replay(earlier, operands) : undefined;
     const traced = replayed ? earlier! : traces.keep(traceKey, trace(call, work, args, operands));
-    const program = new Program(engine, replayed ?? resultsOf(traced), operands.length + traced.captured.length);
+    const arrayCount = operands.length + traced.captured.length;
+    const program = new Program(engine, replayed ?? resultsOf(traced), arrayCount, consume ? 0 : undefined);
     return calls.keep(callKey, { traced, program });
   }
 

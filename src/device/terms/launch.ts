@@ -1,11 +1,19 @@
 // Turns terms into a kernel's description, and the walk, arrays and scalars of one run of it.
-import { itemSize } from '../../core/dtype.js';
+import { findDType, isComplex, itemSize, partDType } from '../../core/dtype.js';
 import { unsupported } from '../../core/errors.js';
 import { contiguousStrides, type Shape } from '../../core/shape.js';
 import { offsetOf, type Box, type Strided } from '../../core/strides.js';
-import type { Expression, KernelDescription, ScalarValue, Strides, Walk } from '../../kernel/description.js';
+import type {
+  Expression,
+  KernelDescription,
+  ScalarValue,
+  Strides,
+  TransformKernel,
+  Walk,
+} from '../../kernel/description.js';
 import { mergeAxes } from '../../kernel/walk.js';
-import { byteOffsetOf, counter, type Source, type Stored, type Term } from './term.js';
+import { byteOffsetOf, constant, counter } from './term.js';
+import type { ReduceSource, Source, Stored, Term, TransformSource } from './term.js';
 
 const MOST_AXES = 32;
 
@@ -18,7 +26,7 @@ export interface Reference {
 }
 
 export interface Launch {
-  readonly description: KernelDescription;
+  readonly description: KernelDescription | TransformKernel;
   readonly walk: Walk;
   readonly inputs: readonly Reference[];
   readonly targets: readonly Reference[];
@@ -39,11 +47,17 @@ class Lowering {
   private readonly known = new Map<string, Expression>();
   private readonly lowered = new Map<Term, Expression>();
 
-  /** What is read of `reduced` is the result of this launch's own reduction. */
-  constructor(
-    private readonly numberOf: Numbering,
-    private readonly reduced?: Source,
-  ) {}
+  private reduced: Source | undefined;
+
+  constructor(private readonly numberOf: Numbering) {}
+
+  /** From here on, `source` is what this launch has just worked out. No slot is shared with what came before. */
+  after(source: Source): this {
+    this.reduced = source;
+    this.known.clear();
+    this.lowered.clear();
+    return this;
+  }
 
   private idOf(thing: object): number {
     if (!this.ids.has(thing)) this.ids.set(thing, this.ids.size);
@@ -102,7 +116,7 @@ class Lowering {
     return this.lowered.get(term)!;
   }
 
-  launch(description: KernelDescription, shape: Shape, targets: readonly Stored[], axis?: number): Launch {
+  launch(description: Launch['description'], shape: Shape, targets: readonly Stored[], axis?: number): Launch {
     const stridesOf = (operands: readonly { strides: Strides }[]): Strides[] => operands.map(({ strides }) => strides);
     const walk = mergeAxes({
       shape,
@@ -134,28 +148,54 @@ export function mapLaunch(numberOf: Numbering, terms: readonly Term[], targets: 
   return lowering.launch({ kind: 'map', results }, terms[0]!.shape, targets);
 }
 
-/** `finish` reads all of `reduction`, and scalars. */
-export function reduceLaunch(
-  numberOf: Numbering,
-  reduction: Extract<Source, { kind: 'reduce' }>,
-  finish: Term,
-  target: Stored,
-): Launch {
-  const { term, axes } = reduction;
-  const stridesOver = (reduced: boolean): Strides => {
-    const lengths = term.shape.map((length, axis) => (axes.includes(axis) === reduced ? length : 1));
-    return contiguousStrides(lengths).map((stride, axis) => (lengths[axis] === 1 ? 0 : stride));
-  };
-  const lowering = new Lowering(numberOf, reduction);
-  const places = counter({ shape: term.shape, strides: stridesOver(true), offset: 0 });
+/** Strides that count in C order through the reduced axes, or through the others. */
+export function reducedStrides({ term, axes }: ReduceSource, reduced: boolean): Strides {
+  const lengths = term.shape.map((length, axis) => (axes.includes(axis) === reduced ? length : 1));
+  return contiguousStrides(lengths).map((stride, axis) => (lengths[axis] === 1 ? 0 : stride));
+}
+
+/** `finish` reads all of `source`, and scalars. */
+export function reduceLaunch(numberOf: Numbering, source: ReduceSource, finish: Term, target: Stored): Launch {
+  const { term, reduction } = source;
+  const lowering = new Lowering(numberOf);
+  const places = counter({ shape: term.shape, strides: reducedStrides(source, true), offset: 0 });
   const description: KernelDescription = {
     kind: 'reduce',
-    reduction: reduction.reduction,
+    reduction,
     value: lowering.expression(term),
-    place: reduction.reduction.startsWith('arg') ? lowering.expression(places) : undefined,
-    finish: lowering.expression(finish),
+    place: reduction.startsWith('arg') ? lowering.expression(places) : undefined,
+    finish: lowering.after(source).expression(finish),
   };
-  return lowering.launch(description, term.shape, [{ ...target, strides: stridesOver(false) }]);
+  return lowering.launch(description, term.shape, [{ ...target, strides: reducedStrides(source, false) }]);
+}
+
+/** A transform with the work around it. `load`, `store` and `target` have the transform's own order of axes. */
+export interface Folded {
+  readonly source: TransformSource;
+  readonly load: Term;
+  readonly store: Term;
+  /** Of `store`, over the axes where the target's stride is 0. */
+  readonly sum?: { readonly source: ReduceSource; readonly finish: Term };
+  readonly target: Stored;
+}
+
+export function transformLaunch(numberOf: Numbering, { source, load, store, sum, target }: Folded): Launch {
+  const { transform, n, inverse, axis, scale } = source.transform.lines!;
+  const part = partDType(source.dtype);
+  const dtype = isComplex(load.dtype) || transform === 'toReal' ? findDType('complex', 2 * itemSize(part))! : part;
+  const lowering = new Lowering(numberOf);
+  const description: TransformKernel = {
+    kind: 'transform',
+    transform,
+    n,
+    inverse,
+    load: lowering.expression({ kind: 'cast', dtype, shape: load.shape, operands: [load] }),
+    scale: scale === 1 ? undefined : lowering.expression(constant(scale, part)),
+    store: lowering.after(source).expression(store),
+    finish: sum && lowering.after(sum.source).expression(sum.finish),
+  };
+  const read = Math.min(load.shape[axis]!, transform === 'toReal' ? Math.floor(n / 2) + 1 : n);
+  return lowering.launch(description, load.shape.with(axis, read), [target], axis);
 }
 
 export function scanLaunch(numberOf: Numbering, term: Term, axis: number, target: Stored): Launch {

@@ -2,7 +2,7 @@
 import { itemSize, type DType } from '../../core/dtype.js';
 import { byteLengthOf, type ArrayType, type Shape } from '../../core/shape.js';
 import { inCOrder, isContiguous, type Restride, type Strided } from '../../core/strides.js';
-import type { ScalarValue } from '../../kernel/description.js';
+import type { ScalarValue, TransformKernel } from '../../kernel/description.js';
 import type { OperationName } from '../../kernel/operations.js';
 import type { Opened } from '../opened.js';
 
@@ -33,9 +33,17 @@ export interface Piece {
   readonly term: Term;
 }
 
+/** A Fourier transform of each line along one axis. */
+export interface Lines extends Pick<TransformKernel, 'transform' | 'n' | 'inverse'> {
+  readonly axis: number;
+  readonly scale: number;
+}
+
 /** Work that has passes of its own. Its operands are contiguous, and `consume` takes the first. */
 export interface Transform {
   readonly call: string;
+  /** Where that is all it does, other work can be folded into it. */
+  readonly lines: Lines | undefined;
   run(operands: readonly Opened[], consume: boolean): Opened;
 }
 
@@ -49,6 +57,15 @@ export type Source = ArrayType &
     | { readonly kind: 'scan'; readonly term: Term; readonly axis: number }
     | { readonly kind: 'transform'; readonly transform: Transform; readonly operands: readonly Stored[] }
   );
+
+export type Made = Exclude<Source, { kind: 'argument' }>;
+export type ReduceSource = Extract<Source, { kind: 'reduce' }>;
+export type TransformSource = Extract<Source, { kind: 'transform' }>;
+
+export function termsOf(source: Made): readonly Term[] {
+  if (source.kind === 'transform') return source.operands;
+  return source.kind === 'pieces' ? source.pieces.map(({ term }) => term) : [source.term];
+}
 
 /** The largest item size. Offsets count from a multiple of it, so that they tell whether another dtype is aligned. */
 export const ALIGNMENT = 16;
