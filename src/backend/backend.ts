@@ -1,6 +1,6 @@
 import type { Address } from './address.js';
 import type { Queue } from './fence.js';
-import type { FftPlanner } from './fft.js';
+import type { FftPlanner, FirPlanner } from './fft.js';
 import type { EncoderPlan } from './frame-encoder.js';
 import type { KernelPlanner, TransformPlanner } from './kernels.js';
 import type { Link } from './link.js';
@@ -83,6 +83,7 @@ export interface Backend {
   readonly planKernel: KernelPlanner;
   readonly planTransform: TransformPlanner;
   readonly planFft: FftPlanner;
+  readonly planFir: FirPlanner;
   planEncoder(format: FrameFormat): EncoderPlan;
   compileKernel(source: string, name: string): CompiledKernel;
   /** Called once, when no work is queued. Never throws. */

@@ -1,6 +1,7 @@
 import type { DType } from '../core/dtype.js';
 import { PinlaneError } from '../core/errors.js';
 import type { Address } from './address.js';
+import type { KernelPlan } from './kernels.js';
 
 export type Precision = 'single' | 'double';
 
@@ -92,7 +93,7 @@ export interface FftRecipe {
    */
   readonly resizing?: () => FftRecipe;
   /** A plan that goes on to multiply by the job's `response` and transform back. Its target is like its source. */
-  readonly filtering?: (() => FftRecipe) | undefined;
+  readonly filtering?: ((responseDType: DType) => FftRecipe | undefined) | undefined;
 }
 
 /** Thrown by `create` when a library turns its plan down. The planner gives another recipe from then on. */
@@ -104,3 +105,29 @@ export class PlanRefused extends PinlaneError {
 
 /** Picks a plan whose scratch stays within a small multiple of `scratchLimit`, or is that of one line. */
 export type FftPlanner = (problem: FftProblem, scratchLimit: number) => FftRecipe;
+
+/** Of each line along the middle of (outer, sourceLength, inner): `length` values of its full convolution, from `first` on. */
+export interface FirProblem {
+  readonly outer: number;
+  readonly inner: number;
+  readonly sourceLength: number;
+  readonly sourceDType: DType;
+  /** How many the filter has. */
+  readonly taps: number;
+  readonly first: number;
+  readonly length: number;
+  /** Of the result, which sets the precision. */
+  readonly dtype: DType;
+}
+
+export interface FirBlocks {
+  /** Its inputs are the source, and the transform of length `n` of the taps, divided by `n`. It needs no scratch. */
+  readonly plan: KernelPlan;
+  readonly n: number;
+  /** Bytes from the start of each array to the address that the plan takes, which is where the first block would start. */
+  readonly sourceOffset: number;
+  readonly targetOffset: number;
+}
+
+/** Undefined where the device has no kernel that does it in one pass. */
+export type FirPlanner = (problem: FirProblem) => FirBlocks | undefined;

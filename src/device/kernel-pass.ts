@@ -35,7 +35,7 @@ function tryToLoad({ kernels }: Engine, recipes: readonly KernelRecipe[]): boole
   }
 }
 
-function kernelsFor(engine: Engine, plans: () => Iterable<KernelPlan>): Resource {
+export function kernelsFor(engine: Engine, plans: () => Iterable<KernelPlan>): Resource {
   let recipes: KernelRecipe[] | undefined;
   return {
     bytes: 0,

@@ -172,7 +172,7 @@ export function onePassFilter(
   response: FilterResponse,
   scratchLimit: number,
 ): Pass | undefined {
-  const recipe = recipeFor(engine, step, step.outer, scratchLimit).filtering?.();
+  const recipe = recipeFor(engine, step, step.outer, scratchLimit).filtering?.(response.dtype);
   const roundTrip = { ...step, target: step.source, scale: 1 / step.n };
   return recipe && transformPass(engine, roundTrip, scratchLimit, { ...allAtOnce(step), recipe, response });
 }

@@ -41,6 +41,7 @@ export function openCpuBackend(): Backend {
     planKernel: cpuKernelPlanner(memory),
     planTransform: () => undefined,
     planFft: planCpuFft,
+    planFir: () => undefined,
     planEncoder: planCpuEncoder,
     compileKernel() {
       throw unsupported("CUDA kernels need a GPU, and this device is the CPU. Open 'cuda', or use add, mul and fft.");

@@ -1,13 +1,14 @@
 import { PinlaneError } from '../../core/errors.js';
 import type { Address } from '../address.js';
 import type { Backend, CompiledKernel, DeviceInfo } from '../backend.js';
-import type { FftPlanner } from '../fft.js';
+import type { FftPlanner, FirPlanner } from '../fft.js';
 import type { EncoderPlan } from '../frame-encoder.js';
 import type { KernelPlanner, TransformPlanner } from '../kernels.js';
 import type { MemoryImporter } from '../memory-importer.js';
 import type { FrameFormat } from '../utvideo.js';
 import { Card, describeCard } from './card.js';
 import { loadDriver } from './driver.js';
+import { cudaFirPlanner } from './fft/fir.js';
 import { cudaFftPlanner } from './fft/planner.js';
 import { cudaKernelPlanner } from './generated.js';
 import { importMemory } from './ipc.js';
@@ -26,6 +27,7 @@ export class CudaBackend implements Backend {
   readonly link: CudaLink;
   readonly importer: MemoryImporter;
   readonly planFft: FftPlanner;
+  readonly planFir: FirPlanner;
   readonly planKernel: KernelPlanner;
   readonly planTransform: TransformPlanner;
   private readonly streams: Stream[] = [];
@@ -39,6 +41,7 @@ export class CudaBackend implements Backend {
       this.link = new CudaLink(card, this.memory, { upload: this.addStream(), download: this.addStream() });
       this.importer = { busId: card.busId, import: (file, bytes) => importMemory(card, file, bytes) };
       this.planFft = cudaFftPlanner(this.compute, this.link);
+      this.planFir = cudaFirPlanner(this.compute);
       this.planKernel = cudaKernelPlanner(this.compute);
       this.planTransform = cudaTransformPlanner(this.compute);
     } catch (error) {

@@ -33,8 +33,7 @@ export function directed(value: Expression): Expression {
 }
 
 /** The transformed value, scaled, and conjugated for an inverse. */
-export function result(dtype: DType): Expression {
-  const value: Expression = { kind: 'reduced', dtype };
+export function result(dtype: DType, value: Expression = { kind: 'reduced', dtype }): Expression {
   if (!isComplex(dtype)) return timesScalar(value, 1);
   const [re, im] = partsOf(value);
   return operation('complex', dtype, timesScalar(re, 1), timesScalar(im, 2));

@@ -61,7 +61,7 @@ function programOf(site: Site, problem: FftProblem, sizes: Sizes, resizes: boole
 }
 
 /** Where a block holds too few columns to fill a sector of memory, several passes are faster. */
-function hasThinRuns({ precision, inner }: FftProblem, { form }: TransformProgram): boolean {
+export function hasThinRuns({ precision, inner }: FftProblem, { form }: TransformProgram): boolean {
   const runBytes = form.lines * itemSize(complexDType(precision));
   return inner > 2 * form.lines && runBytes < SECTOR_BYTES;
 }

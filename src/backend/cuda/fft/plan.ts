@@ -39,9 +39,9 @@ export class Holdings {
   }
 
   /** A table of interleaved complex values, in the plan's precision. */
-  upload(values: readonly number[]): Address {
+  upload(values: ArrayLike<number>): Address {
     const { stream, link, precision } = this.site;
-    const table = precision === 'single' ? Float32Array.from(values) : Float64Array.from(values);
+    const table = precision === 'single' ? new Float32Array(values) : new Float64Array(values);
     const address = this.allocate(values.length / 2);
     // Not on the compute stream, where the driver could make this thread wait for all queued work.
     const side = link.lane(0).stream;

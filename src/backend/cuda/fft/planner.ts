@@ -3,11 +3,14 @@
 import { isComplex, partDType } from '../../../core/dtype.js';
 import { clamp, pieceSize } from '../../../core/size.js';
 import { warnOnce } from '../../../core/warning.js';
+import { primeFactors } from '../../../kernel/gpu/fft/factors.js';
 import { complexDType, PlanRefused, type FftPlanner, type FftProblem, type FftRecipe } from '../../fft.js';
 import type { CudaLink } from '../link.js';
 import type { Stream } from '../stream.js';
+import { bluesteinRecipe } from './bluestein.js';
 import { hasTwoPassColumns, onePassColumns, ringColumns, twoPassColumns } from './columns.js';
 import { CUFFT_ADVICE, cufftRefuses, cufftRows, hasLargeFactor, missingCufft } from './cufft.js';
+import { filterRecipe } from './filter.js';
 import { generatedRecipe } from './generated.js';
 import { twoPassRecipe } from './two-passes.js';
 import { chipOf } from '../transforms.js';
@@ -136,6 +139,9 @@ function recipeFor(site: Site, problem: FftProblem, scratchLimit: number, librar
   const shipped = (): FftRecipe | undefined => directRecipe(site, problem, scratchLimit, library);
   const inRows = (): FftRecipe => rowsRecipe(site, problem, scratchLimit, library);
   if (library === 'cuFFT' || library === 'shipped') return shipped() ?? inRows();
+  if (library === 'generated' && !primeFactors(problem.n)) {
+    return bluesteinRecipe(site, problem, roomyLimit(site, problem, scratchLimit)) ?? inRows();
+  }
   const hasShipped = isPowerOfTwo(problem.n) && library !== 'generated';
   return (
     (hasShipped && problem.inner === 1 ? shipped() : undefined) ??
@@ -157,7 +163,9 @@ export function cudaFftPlanner(
   return function plan(problem, scratchLimit): FftRecipe {
     const site = { stream, link, precision: problem.precision, chip };
     try {
-      return recipeFor(site, problem, scratchLimit, library);
+      const recipe = recipeFor(site, problem, scratchLimit, library);
+      if (library === 'cuFFT' || library === 'shipped') return recipe;
+      return { filtering: (responseDType) => filterRecipe(site, problem, responseDType), ...recipe };
     } catch (error) {
       if (error instanceof PlanRefused) return plan(problem, scratchLimit);
       throw error;

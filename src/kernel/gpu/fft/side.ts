@@ -33,6 +33,8 @@ export class Side {
     private readonly form: Form,
     private readonly lines: Lines,
     private readonly width: 1 | 2,
+    /** Whether a spot exists, for lines that differ in that. */
+    private readonly holds?: (spot: Spot) => Operand,
   ) {
     this.addresses = new Addresses(builder, lines, width);
   }
@@ -49,7 +51,8 @@ export class Side {
 
   /** Whether each element of each spot is among those that a line has. */
   private presence(spots: readonly Spot[], padded: boolean): Operand[][] {
-    const { builder, width } = this;
+    const { builder, width, holds } = this;
+    if (holds) return spots.map((spot) => [holds(spot)]);
     const left = remembering(({ position }: Anchor) =>
       builder.multiplyAdd(position, -width, builder.parameter('sourceLength', 'i32')),
     );
@@ -65,7 +68,7 @@ export class Side {
   /** With `reduced` it is the store's side. Without, it is the load's, where a short line goes on with zeros. */
   evaluate(expression: Expression, spots: readonly Spot[], reduced?: readonly Element<Operand>[]): Element<Operand>[] {
     const { builder, form, width } = this;
-    const padded = form.padded && !reduced;
+    const padded = this.holds !== undefined || (form.padded && !reduced);
     const present = this.presence(spots, padded);
     const [inputs, gathered] = [this.inputsOf(expression, 'input'), this.inputsOf(expression, 'gather')];
     const counters = new Set(nodesOf([expression]).flatMap((node) => (node.kind === 'counter' ? [node.slot] : [])));

@@ -18,7 +18,7 @@ export interface Results {
 }
 
 /** The inverse is the forward transform with the parts swapped before and after. */
-function swapped([re, im]: Complex): Complex {
+export function swapped([re, im]: Complex): Complex {
   return [im, re];
 }
 
@@ -37,7 +37,7 @@ export class Stages {
   }
 
   /** For each butterfly, what turns a leg. Few powers are read, and any other is the product of two of them. */
-  private twiddles(stage: number, butterflies: readonly Butterfly[]): ((leg: number) => Complex)[] {
+  twiddles(stage: number, butterflies: readonly Butterfly[]): ((leg: number) => Complex)[] {
     const { builder, maths } = this;
     const [radix, span] = [this.form.radices[stage]!, spanBefore(this.form.radices, stage)];
     const low = Math.ceil(Math.sqrt(radix));
@@ -114,7 +114,7 @@ export class Stages {
     return { spots: [...low, ...this.spots.mirrors(low)], values: this.mixed(values, weights, 0.5) };
   }
 
-  private stage(stage: number, butterflies: readonly Butterfly[], held: Held): Held {
+  stage(stage: number, butterflies: readonly Butterfly[], held: Held): Held {
     const { maths } = this;
     let twiddles: ((leg: number) => Complex)[] | undefined;
     const readTwiddles = (): void => void (twiddles = stage > 0 ? this.twiddles(stage, butterflies) : undefined);

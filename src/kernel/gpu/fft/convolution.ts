@@ -1,0 +1,172 @@
+// The kernels of circular convolutions, which are what filters, Bluestein's method and blocks of a long signal come to.
+import type { TransformKernel } from '../../description.js';
+import { machineOf, type Element } from '../../element.js';
+import { inputName } from '../arguments.js';
+import type { Entry } from '../builder.js';
+import { cut } from '../lists.js';
+import type { Operand } from '../operand.js';
+import { TransformBuilder, type Complex, type Float } from './builder.js';
+import { Exchange } from './exchange.js';
+import { isHalved, type Chip, type Form } from './form.js';
+import { linesFrom, type Lines } from './lines.js';
+import { Side } from './side.js';
+import type { Arranged } from './arrange.js';
+import { planTransform, type TransformProgram } from './plan.js';
+import { RoundTrip, TRIP, type Gains } from './round-trip.js';
+import { remembering, type Anchor, type Spot } from './spots.js';
+import { Stages, type Results } from './stages.js';
+import { windowOf, windowSettings, type Window } from './window.js';
+
+/** What a kernel does beyond its transform. The code depends on all of it. */
+export interface Convolution {
+  /**
+   * The input that has a line's gains side by side. With it the kernel goes there and back, and `store` gets values like
+   * those of `load`. Without, it is one complex transform among the passes of a longer convolution.
+   */
+  readonly gains?: number;
+  /** Positions from these on lie outside the windows in every line, and cost nothing. */
+  readonly mostRead?: number;
+  readonly mostWritten?: number;
+  /** So many positions at a line's start are not written. */
+  readonly skipped?: number;
+  /** A second real line, which starts this many positions further, travels as the imaginary parts. */
+  readonly twin?: number;
+  /** Whether lines are read whole, or from their start, so that a block can call for a later one's. */
+  readonly prefetches?: boolean;
+}
+
+export interface Windows {
+  readonly read?: Window;
+  readonly written?: Window;
+}
+
+class ConvolutionWriter {
+  private readonly builder: TransformBuilder;
+  private readonly lines: Lines;
+  private readonly width: 1 | 2;
+
+  constructor(
+    private readonly description: TransformKernel,
+    private readonly convolution: Convolution,
+    private readonly form: Form,
+    private readonly windowed: Readonly<Record<keyof Windows, boolean>>,
+  ) {
+    const float = machineOf(description.load.dtype) as Float;
+    this.builder = new TransformBuilder(float, form.lines * form.lineThreads, form.residentBlocks, form.sharedBytes);
+    this.lines = this.linesOf(this.builder.block('x'));
+    this.width = isHalved(description) ? 2 : 1;
+  }
+
+  private linesOf(block: Operand): Lines {
+    return linesFrom(this.builder, this.form, this.builder.binary('mul', block, this.form.lines));
+  }
+
+  private windowAt(end: keyof Windows): ((spot: Spot) => Operand) | undefined {
+    return this.windowed[end] ? windowOf(this.builder, this.form, this.lines, end) : undefined;
+  }
+
+  private withTwin(spot: Spot): Spot[] {
+    const { twin } = this.convolution;
+    return twin ? [spot, { ...spot, offset: spot.offset + twin }] : [spot];
+  }
+
+  private prefetch(): void {
+    const { builder, form } = this;
+    const later = builder.add(builder.block('x'), builder.parameter('blocksAhead', 'i32'));
+    builder.when(builder.compare('lessUnsigned', later, builder.parameter('blocks', 'i32')), () => {
+      new Side(builder, form, this.linesOf(later), this.width).prefetch(this.description.load);
+    });
+  }
+
+  private load(spots: readonly Spot[]): Complex[] {
+    const { builder } = this;
+    const { mostRead = Infinity, prefetches } = this.convolution;
+    const read = spots.filter(({ offset }) => offset < mostRead);
+    const side = new Side(builder, this.form, this.lines, this.width, this.windowAt('read'));
+    const elements = side.evaluate(
+      this.description.load,
+      read.flatMap((spot) => this.withTwin(spot)),
+    );
+    if (prefetches && this.form.load === 'along' && TRIP.prefetch) this.prefetch();
+    const [values, zero] = [cut(elements.flat(), read.length), builder.constant(builder.float, 0)];
+    return spots.map((spot) => {
+      const [re = zero, im = zero] = values[read.indexOf(spot)] ?? [];
+      return [re, im];
+    });
+  }
+
+  private gainsIn(slot: number): Gains {
+    const { builder } = this;
+    const name = inputName(slot);
+    const addressOf = remembering(({ line, position }: Anchor) => {
+      const start = builder.item(builder.parameter(name, 'i64'), this.lines(line).offsetIn(name), builder.valueBytes);
+      return builder.item(start, position, builder.valueBytes);
+    });
+    return ({ anchor, offset }, plane) => builder.lookUp(addressOf(anchor), plane * this.form.length + offset);
+  }
+
+  private transformed(): Results {
+    const { builder, description, form } = this;
+    const { gains } = this.convolution;
+    const exchange = new Exchange(builder, form);
+    const stages = new Stages(builder, description, form, exchange);
+    const load = (spots: readonly Spot[]): Complex[] => this.load(spots);
+    if (gains === undefined) return stages.run(load);
+    const trip = new RoundTrip(builder, form, stages, exchange);
+    const { spots, values } = trip.run(load, this.gainsIn(gains), this.width === 2);
+    return { spots, elements: values };
+  }
+
+  /** The spots that may be written, each with its value. */
+  private wanted({ spots, elements }: Results): [Spot, Element<Operand>][] {
+    const { builder } = this;
+    const { mostWritten = Infinity, skipped = 0 } = this.convolution;
+    return spots.flatMap((spot, index): [Spot, Element<Operand>][] => {
+      const { anchor, offset, owned } = spot;
+      if (offset >= mostWritten || offset + anchor.bound <= skipped) return [];
+      if (offset >= skipped) return [[spot, elements[index]!]];
+      const isPast = builder.compare('lessEqual', builder.constant('i32', skipped - offset), anchor.position);
+      return [[{ ...spot, owned: builder.and(owned, isPast) }, elements[index]!]];
+    });
+  }
+
+  write(): Entry {
+    const { builder, width } = this;
+    const { store } = this.description;
+    const wanted = this.wanted(this.transformed());
+    const spots = wanted.flatMap(([spot]) => this.withTwin(spot));
+    const values = cut(
+      wanted.flatMap(([, value]) => value),
+      spots.length * width,
+    );
+    const holds = this.windowAt('written');
+    const side = new Side(builder, this.form, this.lines, width, holds);
+    const results = store.kind === 'reduced' ? values : side.evaluate(store, spots, values);
+    const inside = holds ? spots.map((spot) => ({ ...spot, owned: builder.and(spot.owned, holds(spot)) })) : spots;
+    side.store(store.dtype, inside, results);
+    return builder.finish();
+  }
+}
+
+/** Undefined where a line does not fit the chip. `fromReal` is for a line of even length that goes there and back. */
+export function planConvolution(
+  description: TransformKernel,
+  convolution: Convolution,
+  walk: Arranged,
+  chip: Chip,
+  { read, written }: Windows = {},
+): TransformProgram | undefined {
+  const program = planTransform(description, walk, { chip, mostScratch: 0 });
+  if (!program) return undefined;
+  const form = { ...program.form, residentBlocks: Math.ceil(program.form.residentBlocks * TRIP.resident) };
+  const windowed = { read: read !== undefined, written: written !== undefined };
+  const bounds = { ...(read && windowSettings('read', read)), ...(written && windowSettings('written', written)) };
+  return {
+    ...program,
+    module: {
+      key: `${program.module.key} ${JSON.stringify([convolution, windowed, TRIP])}`,
+      generate: () => [new ConvolutionWriter(description, convolution, form, windowed).write()],
+    },
+    launches: program.launches.map((launch) => ({ ...launch, settings: { ...launch.settings, ...bounds } })),
+  };
+}
