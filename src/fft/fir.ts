@@ -1,8 +1,8 @@
 // The convolution of an array's lines with one short filter, where the device can do that in one pass.
+import { astype } from '../array/operations.js';
 import type { FirProblem } from '../backend/fft.js';
 import { isComplex, partDType, type DType } from '../core/dtype.js';
 import { byteLengthOf, elementCount, type ArrayType } from '../core/shape.js';
-import { astype } from '../array/operations.js';
 import { operandOf, type DeviceArray } from '../device/device-array.js';
 import { kernelsFor } from '../device/kernel-pass.js';
 import { isTraced } from '../device/tracing.js';
@@ -10,7 +10,7 @@ import { runTransform, type Transformer } from './prepared.js';
 import { fft } from './transforms.js';
 
 /** Which part of the full convolution is wanted. */
-export interface Stretch {
+export interface Part {
   /** Not negative. */
   readonly axis: number;
   readonly first: number;
@@ -40,14 +40,18 @@ const BLOCKS: Transformer<Details> = {
   },
 };
 
-/** `taps` has one axis, and neither array is empty. Undefined where the device has no kernel for it. */
+/**
+ * `taps` has one axis, and neither array is empty. Undefined where the device has no kernel for it, or the signal
+ * would have to be copied first.
+ */
 export function convolveInOnePass(
   call: string,
   signal: DeviceArray,
   taps: DeviceArray,
-  { axis, first, length, dtype }: Stretch,
+  { axis, first, length, dtype }: Part,
 ): DeviceArray | undefined {
   const operand = operandOf(call, signal);
+  if (!isTraced(operand) && !operand.view.contiguous) return undefined;
   const { engine } = isTraced(operand) ? operand.tracing.home : operand;
   const details = [axis, first, length, dtype, taps.size] as const;
   const blocks = engine.backend.planFir(problemOf(signal, details));

@@ -6,6 +6,7 @@ import { checkArgumentCount, checkChoice, checkOptions } from '../core/arguments
 import { isComplex, type DType } from '../core/dtype.js';
 import type { DeviceArray } from '../device/device-array.js';
 import { filter } from '../fft/filter.js';
+import { convolveInOnePass } from '../fft/fir.js';
 import { fftn, ifftn, irfftn, rfftn } from '../fft/transforms.js';
 import { fuse } from '../fuse/fuse.js';
 import { promote } from '../kernel/promotion.js';
@@ -57,6 +58,13 @@ function convolved(call: string, a: DeviceArray, given: DeviceArray, options: Co
     if (!convolution) return productOf(a, b, dtype, conjugates);
     const { axis, swapped, first, frame, step, axes, lengths, kept } = convolution;
     const [signal, kernel, second] = swapped ? ([b, a, 'signal'] as const) : ([a, b, 'kernel'] as const);
+    const isOneFilter = axes.length === 1 && kernel.size === kernel.shape[axis];
+    if (isOneFilter && !(conjugates && swapped)) {
+      const taps = (conjugates ? conj(kernel) : kernel).reshape(-1);
+      const part = { axis, first: first + kept.at(-1)!.start, length: shape[axis]!, dtype };
+      const result = convolveInOnePass(call, signal, taps, part);
+      if (result) return result;
+    }
     const product = { frame, step, axes, lengths, dtype, conjugates: conjugates ? second : undefined };
     return inBlocks({
       formula: blocksOf,

@@ -116,7 +116,12 @@ class Passes {
   }
 
   /** Its axes are slabs, the rows of outer grids, groups of columns, the columns of a group, lanes, and the line. */
-  private plan(level: number, ends: Ends, steps: Pick<TransformKernel, 'inverse' | 'load' | 'store'>, gains?: number): ChirpPass {
+  private plan(
+    level: number,
+    ends: Ends,
+    steps: Pick<TransformKernel, 'inverse' | 'load' | 'store'>,
+    gains?: number,
+  ): ChirpPass {
     const { problem, sides } = this;
     const { slabs, lanes, pitch } = this.piece;
     const { inner, planar, sourceLength, sourceDType } = problem;
