@@ -14,6 +14,8 @@ export interface Job {
   readonly name: string;
   readonly inputs: readonly Input[];
   readonly call: (...inputs: DeviceArray[]) => DeviceArray;
+  /** How many numbers of the result are checked, where each takes long to work out. */
+  readonly samples?: number;
   /** One number of the result, from those of the inputs. A complex value counts as two. */
   readonly expected: (at: number, ...inputs: ArrayLike<number>[]) => number;
 }

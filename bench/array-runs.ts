@@ -57,7 +57,9 @@ async function numbersOf(array: DeviceArray): Promise<ArrayLike<number>> {
 export async function checkResult(job: Job, inputs: readonly DeviceArray[], result: DeviceArray): Promise<void> {
   const given = await Promise.all(inputs.map(numbersOf));
   const got = await numbersOf(result);
-  const spread = Array.from({ length: SAMPLES }, (_, index) => Math.floor(got.length * ((index * GOLDEN_RATIO) % 1)));
+  const spread = Array.from({ length: job.samples ?? SAMPLES }, (_, index) =>
+    Math.floor(got.length * ((index * GOLDEN_RATIO) % 1)),
+  );
   const sample = [...new Set([...spread, got.length - 1])].map((at) => ({ at, expected: job.expected(at, ...given) }));
   const allowed = TOLERANCE * Math.max(...sample.map(({ expected }) => Math.abs(expected)));
   const wrong = sample.find(({ at, expected }) => !(Math.abs(got[at]! - expected) <= allowed));
@@ -77,7 +79,7 @@ async function takenBy(device: Device, make: () => DeviceArray): Promise<{ byDri
   return { byDriver: before.free - after.free, byLedger: after.held - before.held };
 }
 
-export async function runOurs(device: Device, { job, rounds, calls, measuresPeak }: Trial): Promise<OurFigures> {
+async function runOurs(device: Device, { job, rounds, calls, measuresPeak }: Trial): Promise<OurFigures> {
   const inputs = job.inputs.map((input, seed) => randomInput(device, input, seed));
   try {
     using result = job.call(...inputs);
@@ -96,6 +98,16 @@ export async function runOurs(device: Device, { job, rounds, calls, measuresPeak
   } finally {
     for (const input of inputs) input.dispose();
   }
+}
+
+export async function runAll(device: Device, trials: readonly Trial[]): Promise<OurFigures[]> {
+  const figures: OurFigures[] = [];
+  for (const trial of trials) figures.push(await runOurs(device, trial));
+  return figures;
+}
+
+export function cell(value: number | null | undefined, format: (value: number) => string): string {
+  return typeof value === 'number' ? format(value) : '-';
 }
 
 /** A peer that is missing or fails is reported, and has no figures. Nor has a result of another size than ours. */

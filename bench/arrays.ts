@@ -6,7 +6,7 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { copy, devices, open, type Device } from 'pinlane';
 import { chainJob, plainCpuJobs, plainGpuJobs, SMALL_JOB, TRANSFORM_JOBS, transposeJob } from './array-jobs.js';
 import type { Job, Volume } from './array-jobs.js';
-import { runOurs, runTheirs, type OurFigures, type Peer, type Trial } from './array-runs.js';
+import { cell, runAll, runTheirs, type OurFigures, type Peer, type Trial } from './array-runs.js';
 import {
   gigabytes,
   medianOf,
@@ -26,16 +26,6 @@ type Row = Trial & { readonly wanted: number };
 
 function rowsOf(jobs: readonly Job[], how: Omit<Row, 'job'>): Row[] {
   return jobs.map((job) => ({ job, ...how }));
-}
-
-async function runAll(device: Device, trials: readonly Trial[]): Promise<OurFigures[]> {
-  const figures: OurFigures[] = [];
-  for (const trial of trials) figures.push(await runOurs(device, trial));
-  return figures;
-}
-
-function cell(value: number | null | undefined, format: (value: number) => string): string {
-  return typeof value === 'number' ? format(value) : '-';
 }
 
 /** The bytes that a device copy reads and writes in a second. */

@@ -10,6 +10,7 @@ const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<vo
   file: () => import('./file.js'),
   record: () => import('./record.js'),
   kernels: () => import('./kernels.js'),
+  signal: () => import('./signal.js'),
   soak: () => import('./soak.js'),
   transfer: () => import('./transfer.js'),
 };

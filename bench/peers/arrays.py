@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 from libraries import CuPy, PyTorch, median_seconds
+from signal_jobs import signal_jobs
 
 
 class Eager:
@@ -113,6 +114,7 @@ JOBS = {
     "transpose": lambda a: library.transposed(a),
     "fft": lambda a: library.fft.fft(a, workers=-1),
     "rfft": lambda a: library.fft.rfft(a, workers=-1),
+    **signal_jobs(sys.argv[1], library),
 }
 
 
