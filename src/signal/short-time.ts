@@ -49,10 +49,10 @@ const tablesOf = fuse((a: DeviceArray, job: Pick<ShortTime, 'segments' | 'window
 
 function detrended(frames: DeviceArray, { detrend, nperseg, dtype }: Segments): DeviceArray {
   if (!detrend) return frames;
-  const level = sub(frames, mean(frames, EACH_SEGMENT));
+  const level = sub(frames, inMemory(mean(frames, EACH_SEGMENT)));
   if (detrend === 'constant' || nperseg === 1) return level;
   const time = sub(frames.device.arange(nperseg, { dtype: partDType(dtype) }), (nperseg - 1) / 2);
-  const slope = div(sum(mul(level, time), EACH_SEGMENT), (nperseg ** 3 - nperseg) / 12);
+  const slope = inMemory(div(sum(mul(level, time), EACH_SEGMENT), (nperseg ** 3 - nperseg) / 12));
   return sub(level, mul(slope, time));
 }
 
