@@ -1,7 +1,7 @@
 // A file larger than the budget, against plainly reading and writing it and against a CuPy user's chunk loop.
 // Every run starts from a cold page cache and ends with its output synced.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -13,7 +13,7 @@ import { formatSize, GiB, parseSize } from '#lib/core/size.js';
 import type { JobReport } from './file-job.js';
 import { rate, runPeer, Scorecard, times } from './harness.js';
 
-const ROWS = ['direct', 'cached', 'last', 'first', 'tenth', 'cupy'] as const;
+const ROWS = ['direct', 'cached', 'last', 'first', 'held', 'tenth', 'cupy', 'picture'] as const;
 const AXES = [
   { name: 'last', axis: 1, mostTimesPlain: 1.25 },
   { name: 'first', axis: 0, mostTimesPlain: 3 },
@@ -22,6 +22,7 @@ const AXES = [
 const CHUNKS_IN_BUDGET = 4;
 /** Two processes' resident sizes differ by this much from chance. */
 const HOST_NOISE = 1.1;
+const PICTURE_TIMES_READ = 1.25;
 const JOB_LIMIT_MS = 120_000;
 
 interface Setup {
@@ -42,20 +43,42 @@ function cold<Result>(input: string, { output }: Setup, action: () => Result): R
   }
 }
 
-function measureJob(title: string, input: string, axis: number, setup: Setup): JobReport & { error: number } {
-  const { device, budget, output } = setup;
-  return cold(input, setup, () => {
-    const args = [fileURLToPath(new URL('file-job.js', import.meta.url)), input, output];
-    const printed = execFileSync(process.execPath, [...args, JSON.stringify({ device, budget, axis })], {
-      encoding: 'utf8',
-      timeout: JOB_LIMIT_MS,
-    });
-    const report = JSON.parse(printed) as JobReport;
-    const { seconds, memory, hostPeak, paths, passes } = report;
-    const peaks = `device ${formatSize(memory.peak)}, host ${formatSize(hostPeak)}`;
-    console.log(`\n${title}: ${formatSeconds(seconds)}, ${peaks} (${paths.join('; ')})\n${formatPasses(passes)}`);
-    return { ...report, error: runPeer('file_disk.py', 'check', input, output, axis) as number };
+function runJob(title: string, input: string, options: object, { device, budget, output }: Setup): JobReport {
+  const args = [fileURLToPath(new URL('file-job.js', import.meta.url)), input, output];
+  const printed = execFileSync(process.execPath, [...args, JSON.stringify({ device, budget, ...options })], {
+    encoding: 'utf8',
+    timeout: JOB_LIMIT_MS,
   });
+  const report = JSON.parse(printed) as JobReport;
+  const { seconds, memory, hostPeak, paths, passes } = report;
+  const peaks = `device ${formatSize(memory.peak)}, host ${formatSize(hostPeak)}`;
+  console.log(`\n${title}: ${formatSeconds(seconds)}, ${peaks} (${paths.join('; ')})\n${formatPasses(passes)}`);
+  return report;
+}
+
+function measureJob(
+  title: string,
+  input: string,
+  axis: number,
+  setup: Setup,
+  hostBudget = 0,
+): JobReport & { error: number } {
+  return cold(input, setup, () => ({
+    ...runJob(title, input, { axis, hostBudget }, setup),
+    error: runPeer('file_disk.py', 'check', input, setup.output, axis) as number,
+  }));
+}
+
+/** The file's `bytes` of values are taken as one signal. `plain` is the time of the faster way to read it. */
+function measurePicture(input: string, bytes: number, setup: Setup): JobReport & { plain: number } {
+  const reads = ['direct', 'cached'].map((method) => {
+    const seconds = cold(input, setup, () => runPeer('file_disk.py', 'read', input, method)) as number;
+    console.log(`Plain read, ${method}: ${formatSeconds(seconds)}, ${rate(bytes, seconds)}`);
+    return seconds;
+  });
+  const drawing = { ...setup, output: `${setup.output}.png` };
+  const options = { dtype: 'complex64', offset: statSync(input).size - bytes };
+  return { ...cold(input, drawing, () => runJob('A spectrogram', input, options, drawing)), plain: Math.min(...reads) };
 }
 
 /** The loop is cut off after `limit` seconds. */
@@ -111,6 +134,28 @@ function measure(folder: string, size: number, rows: ReadonlySet<string>, setup:
     const met = loop.seconds >= 2 * seconds || (plain < Infinity && seconds <= mostTimesPlain * plain);
     const cells = [prefix + formatSeconds(loop.seconds), prefix + times(loop.seconds / seconds)];
     card.add('  chunk loop', cells, { text: '2x, or the disk limit', met });
+  }
+  if (rows.has('held')) {
+    const { seconds, hostPeak, error } = measureJob(
+      "The first axis, through the host's memory",
+      input,
+      0,
+      setup,
+      bytes,
+    );
+    card.add("first axis, through the host's memory", [
+      formatSeconds(seconds),
+      plain < Infinity ? times(seconds / plain) : '',
+    ]);
+    card.add('  error against SciPy', [error.toExponential(1)], { text: 'under 1e-6', met: error < 1e-6 });
+    holds('  host peak', hostPeak, bytes + GiB);
+  }
+  if (rows.has('picture')) {
+    const { seconds, memory, hostPeak, plain: read } = measurePicture(input, bytes, setup);
+    card.add('plain read', [formatSeconds(read)]);
+    atMost('spectrogram picture, against plain read', formatSeconds(seconds), seconds / read, PICTURE_TIMES_READ);
+    holds('  device peak', memory.peak, setup.budget);
+    holds('  host peak', hostPeak, GiB);
   }
   card.print(`complex64, ${size} x ${size} (${formatSize(bytes)}), on ${setup.device}`);
 }

@@ -2,6 +2,7 @@
 
   file_disk.py make PATH ROWS COLUMNS      random complex64 values, with the header that numpy.save writes
   file_disk.py evict PATH                  drops a file from the page cache
+  file_disk.py read PATH METHOD            plain read: direct or cached
   file_disk.py copy PATH TARGET METHOD     plain read and write, synced: direct or cached
   file_disk.py check PATH RESULT AXIS      the error of two of the result's lines against SciPy
 """
@@ -64,6 +65,13 @@ def evict(path):
     os.posix_fadvise(os.open(path, os.O_RDONLY), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def read(path, method):
+    started = time.perf_counter()
+    source = os.open(path, os.O_RDONLY | (os.O_DIRECT if method == "direct" else 0))
+    in_threads(os.path.getsize(path), lambda buffer, position: os.preadv(source, [buffer], position))
+    return time.perf_counter() - started
+
+
 def copy(path, target_path, method):
     flag = os.O_DIRECT if method == "direct" else 0
     started = time.perf_counter()
@@ -106,4 +114,4 @@ def check(path, result, axis):
     return float(max(errors))
 
 
-print(json.dumps({"make": make, "evict": evict, "copy": copy, "check": check}[sys.argv[1]](*sys.argv[2:])))
+print(json.dumps({"make": make, "evict": evict, "read": read, "copy": copy, "check": check}[sys.argv[1]](*sys.argv[2:])))

@@ -17,7 +17,7 @@ import {
   type FileFlags,
 } from './file-command.js';
 import { describeArray, formatResult } from './file-report.js';
-import { addCommand, parseIntegers } from './options.js';
+import { addCommand, parseIntegers, parseSizeFlag } from './options.js';
 
 const FORMATS = ['npy', 'npz', 'mat', 'bin'];
 
@@ -29,7 +29,8 @@ function run(patterns: string[], flags: Partial<FileFlags> & FftFileOptions, com
     formats: output === undefined ? ['svg', 'html', 'htm'] : FORMATS,
     check: checkFftFileOptions,
     runOne: (input, _, options) => fftFile(input, output ?? null, options),
-    runOn: transformFile,
+    // Tasks and devices that work side by side would each count on the same free memory.
+    runOn: (input, name, team, options) => transformFile(input, name, team, { hostBudget: 0, ...options }),
     describe: (result) =>
       formatResult(result, [
         ...(output === undefined ? [] : [describeArray(result)]),
@@ -60,6 +61,11 @@ export function addFftCommand(program: Command): void {
     .addOption(new Option('--norm <norm>', 'which direction is scaled (default: backward)').choices(NORMS))
     .option('--window <name>', 'multiply by a window first, such as hann or kaiser,8.6', parseWindow)
     .addOption(new Option('--output-as <kind>', 'write a real value for each bin').choices(MEASURES))
-    .addOption(new Option('--axes <k,l>', 'several axes').argParser(parseIntegers).conflicts('axis'));
+    .addOption(new Option('--axes <k,l>', 'several axes').argParser(parseIntegers).conflicts('axis'))
+    .option(
+      '--host-budget <size>',
+      'the most host memory for the values between passes (default: a third of what is free, for one input on GPUs)',
+      parseSizeFlag,
+    );
   addFileFlags(command, FORMATS, 'for the plot or a .wav output').action(run);
 }

@@ -8,9 +8,9 @@ import { formatSeconds, formatTable, ledgerCells } from './output.js';
 
 const FIELDS = ['live', 'cached', 'plans', 'workspace', 'held', 'peak', 'context', 'other', 'free', 'total'] as const;
 
-function describeTraffic({ requestBytes, direct }: FileTraffic): string {
+function describeTraffic({ requestBytes, direct, inMemory }: FileTraffic): string {
   if (requestBytes === 0) return 'none';
-  return `${formatSize(requestBytes)} ${direct ? 'direct' : 'cached'}`;
+  return `${formatSize(requestBytes)} ${inMemory ? 'in memory' : direct ? 'direct' : 'cached'}`;
 }
 
 export function formatPasses(passes: readonly FilePass[]): string {

@@ -37,7 +37,7 @@ const UNALIGNED_PENALTY = 1.3;
 const ONE_SEAT_PENALTY = 1.4;
 
 /** Pieces grow to this whatever it gains, and further only while that gains more than `WORTHWHILE`. */
-export const AMPLE_PIECE_BYTES = 16 * MiB;
+const AMPLE_PIECE_BYTES = 16 * MiB;
 const WORTHWHILE = 1.04;
 export const MOST_SEATS = 4;
 /** Left free where there is a choice, since transforms run faster with more than the least scratch. */

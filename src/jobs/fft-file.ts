@@ -1,6 +1,8 @@
+import { hostMemory } from '../backend/os.js';
 import { checkArgumentCount, checkBoolean, checkChoice, checkInteger, checkOptions, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { elementCount } from '../core/shape.js';
+import { parseSize, type Size } from '../core/size.js';
 import { NORMS } from '../fft/steps.js';
 import { createArray, openArray, Output, outputOrders, type ArrayReader, type ArrayWriter } from '../formats/index.js';
 import { variableNameOf } from '../formats/mat/key.js';
@@ -20,6 +22,11 @@ import { openTeam, runWithinRoom, type Planner, type Team } from './team.js';
 export interface FftFileOptions extends FileJobOptions, FftChoices {
   /** An `.svg` or `.html` file in which to draw the mean spectrum. */
   plot?: string;
+  /**
+   * The most of the host's memory in which to keep the values between passes. By default a third of what is free, and
+   * none where the CPU is a device.
+   */
+  hostBudget?: Size;
 }
 
 export interface FftFileResult extends FileJobResult {
@@ -30,14 +37,17 @@ export interface FftFileResult extends FileJobResult {
 }
 
 const OPTIONS = [
-  ...(['inverse', 'real', 'axes', 'n', 'norm', 'window', 'outputAs', 'plot'] as const),
+  ...(['inverse', 'real', 'axes', 'n', 'norm', 'window', 'outputAs', 'plot', 'hostBudget'] as const),
   ...FILE_JOB_OPTIONS,
 ];
+
+/** Other programs, and other jobs like this one, need the host's memory too. */
+const HOST_SHARE = 1 / 3;
 
 export function checkFftFileOptions(options: FftFileOptions): void {
   checkOptions('fftFile', options, OPTIONS);
   checkFileJobOptions(options);
-  const { inverse, real, axis, axes, n, norm, window, outputAs } = options;
+  const { inverse, real, axis, axes, n, norm, window, outputAs, hostBudget } = options;
   checkBoolean('inverse', inverse ?? false);
   checkBoolean('real', real ?? false);
   if (axis !== undefined && axes !== undefined) throw invalidArgument('Give axis or axes, not both.');
@@ -47,6 +57,7 @@ export function checkFftFileOptions(options: FftFileOptions): void {
   if (norm !== undefined) checkChoice('norm', norm, NORMS);
   if (window !== undefined) checkWindow('fftFile', window);
   if (outputAs !== undefined) checkChoice('outputAs', outputAs, MEASURES);
+  if (hostBudget !== undefined) parseSize('hostBudget', hostBudget);
   if (inverse && real && (window ?? outputAs) !== undefined) {
     throw invalidArgument('irfft turns half a spectrum into samples. Leave out --window and --output-as.');
   }
@@ -86,6 +97,12 @@ function plannerOf({ problem }: FftTask): Planner<Plan> {
   };
 }
 
+function hostBytesFor({ devices }: Team, { hostBudget }: FftFileOptions): number {
+  const { free } = hostMemory();
+  if (hostBudget !== undefined) return Math.min(free, parseSize('hostBudget', hostBudget));
+  return devices.some(({ id }) => id === 'cpu') ? 0 : HOST_SHARE * free;
+}
+
 /** The spectrum is the output, or the input of an inverse transform. */
 async function readSpectrum(
   output: Output,
@@ -123,6 +140,7 @@ async function transform(files: Files, team: Team, options: FftFileOptions, tuni
       devices: team.devices,
       norm,
       folder: destination.folder,
+      hostBytes: hostBytesFor(team, options),
       tuning,
       signal,
       onProgress,

@@ -11,7 +11,16 @@ import { CHUNK_BYTES, requestBytes, stageBytes, storedBytes, type SizedSweep } f
 import { boxesOf, isAligned, runLength, targetBox, targetExtent } from './pieces.js';
 import { runPieces, type PieceJob } from './pipeline.js';
 import type { Plan } from './plan.js';
-import { inputStore, outputStore, workingStore, type Sink, type Source, type Store, type Target } from './store.js';
+import {
+  inputStore,
+  memoryStore,
+  outputStore,
+  workingStore,
+  type Sink,
+  type Source,
+  type Store,
+  type Target,
+} from './store.js';
 import { worksInPlace, type Side } from './sweep.js';
 import { tablesFor } from './twiddles.js';
 
@@ -21,6 +30,8 @@ export interface FileTraffic {
   requestBytes: number;
   /** Whether it went past the page cache. */
   direct: boolean;
+  /** Whether the values were in the host's memory, and in no file. */
+  inMemory: boolean;
 }
 
 /** One pass over the data. */
@@ -57,6 +68,8 @@ export interface PlanJob {
   readonly norm: Norm;
   /** Where working files go. */
   readonly folder: string;
+  /** The most of the host's memory to hold in their place. */
+  readonly hostBytes: number;
   readonly tuning: Tuning;
   readonly signal: AbortSignal | undefined;
   readonly onProgress: ((progress: FileProgress) => void) | undefined;
@@ -82,8 +95,12 @@ function chooseEnds(
   };
 }
 
-export function trafficOf({ side, direct }: FileEnd<Store>, extent: Shape): FileTraffic {
-  return { requestBytes: requestBytes(side, extent), direct: direct?.file.works ?? false };
+export function trafficOf({ side, store, direct }: FileEnd<Store>, extent: Shape): FileTraffic {
+  return {
+    requestBytes: requestBytes(side, extent),
+    direct: direct?.file.works ?? false,
+    inMemory: store.inMemory ?? false,
+  };
 }
 
 /** `onWritten` is called with the number of the target's elements that were just written. */
@@ -109,11 +126,19 @@ function piecesOf(
   };
 }
 
-/** Leaves the writer to be committed. The output's own file is the working file wherever it can be. */
+/** Whether all that lies between the sweeps fits the host, so that the disk is read once and written once. */
+function staysInMemory(plan: Plan, { hostBytes }: PlanJob): boolean {
+  const between = plan.slice(0, -1).filter((sweep, index) => index === 0 || !worksInPlace(sweep));
+  return between.reduce((bytes, { target }) => bytes + storedBytes(target), 0) <= hostBytes;
+}
+
+/** Leaves the writer to be committed. Without memory for it, the output is the working file wherever it can be. */
 export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
   const { reader, writer, devices, folder, tuning, onProgress } = job;
   const wantsDirect = plan.some(({ target }) => storedBytes(target) >= tuning.directFromBytes);
-  const firstInOutput = writer.plain ? plan.findLastIndex((sweep) => !worksInPlace(sweep)) : plan.length - 1;
+  const inMemory = staysInMemory(plan, job);
+  const firstInOutput =
+    writer.plain && !inMemory ? plan.findLastIndex((sweep) => !worksInPlace(sweep)) : plan.length - 1;
   const total = plan.reduce((bytes, { target }) => bytes + storedBytes(target), 0);
   const passes: FilePass[] = [];
   let done = 0;
@@ -125,7 +150,10 @@ export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
     for (const [index, sweep] of plan.entries()) {
       const startedAt = performance.now();
       if (index === Math.max(0, firstInOutput)) target = await outputStore(writer, wantsDirect);
-      else if (!target || !worksInPlace(sweep)) target = await workingStore(folder, sweep.target, wantsDirect);
+      else if (!target || !worksInPlace(sweep)) {
+        const held = inMemory ? memoryStore(sweep.target) : undefined;
+        target = held ?? (await workingStore(folder, sweep.target, wantsDirect));
+      }
       const ends = chooseEnds(sweep, source, target, tuning);
       let written = 0;
       const onWritten = (count: number): void => {
@@ -135,8 +163,9 @@ export async function runPlan(plan: Plan, job: PlanJob): Promise<FilePass[]> {
       const work = piecesOf(sweep, ends, job, onWritten);
       const pieces = await runPieces(work, devices);
       done += storedBytes(sweep.target);
-      if (source !== target) await source.close();
+      const spent = source;
       source = target;
+      if (spent !== target) await spent.close();
       passes.push({
         method: sweep.method,
         pieces,

@@ -192,7 +192,7 @@ async function runOnce(
       pieces: await runPieces(job, team.devices),
       pieceBytes,
       reads: trafficOf(source, sampleExtent(segments, extent)),
-      writes: collector.writes?.(extent) ?? { requestBytes: 0, direct: false },
+      writes: collector.writes?.(extent) ?? { requestBytes: 0, direct: false, inMemory: false },
       seconds: (performance.now() - startedAt) / 1000,
     };
   } finally {

@@ -5,7 +5,7 @@ import { elementCount, type Shape } from '../core/shape.js';
 import { MiB, pieceSize, roundDown } from '../core/size.js';
 import { binCount } from '../fft/steps.js';
 import type { Segments } from '../signal/segments.js';
-import { AMPLE_PIECE_BYTES, MOST_SEATS, SCRATCH_SHARE, type Limits } from './cost.js';
+import { MOST_SEATS, SCRATCH_SHARE, type Limits } from './cost.js';
 import { boxesOf, cutAxis, pieceCount, runLength, type Box } from './pieces.js';
 import type { AxisTransform, Side } from './sweep.js';
 
@@ -31,8 +31,10 @@ export interface SegmentPlan {
   readonly pieceBytes: number;
 }
 
+/** A piece costs the host about a millisecond, whatever its size. */
+const AMPLE_SAMPLE_BYTES = 32 * MiB;
 /** Overlap and padding make a piece's segments larger than its samples. */
-const AMPLE_FRAME_BYTES = 64 * MiB;
+const AMPLE_FRAME_BYTES = 80 * MiB;
 /** The samples in another dtype, the segments, their transforms and their powers. */
 const ARRAYS_ON_THE_WAY = 4;
 /** The window in two precisions, and the weights of the bins. */
@@ -122,7 +124,7 @@ export function planSegments(signal: Segmented, use: Use, limits: Limits): Segme
     const onTheWay = ARRAYS_ON_THE_WAY * limits.blockSize(Math.max(frames, samples * itemSize(segments.dtype)));
     const fitting = Math.floor(((best ? 1 - SCRATCH_SHARE : 1) * room - onTheWay) / limits.blockSize(pieceBytes));
     const wanted = Math.min(MOST_SEATS, pieceCount(grid, extent));
-    const isAmple = count * segments.step * itemSize(source.dtype) > AMPLE_PIECE_BYTES || frames > AMPLE_FRAME_BYTES;
+    const isAmple = count * segments.step * itemSize(source.dtype) > AMPLE_SAMPLE_BYTES || frames > AMPLE_FRAME_BYTES;
     if (best ? fitting < wanted || isAmple : fitting < 1) break;
     best = { extent, seats: Math.min(fitting, wanted), pieceBytes };
   }

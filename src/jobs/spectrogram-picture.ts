@@ -1,6 +1,6 @@
 // Draws levels over time and frequency, with axes and a colour scale.
 import { Canvas } from '../formats/image/canvas.js';
-import { levelOf, LEVELS, paletteOf } from '../formats/image/colormaps.js';
+import { levelOf, paletteOf } from '../formats/image/colormaps.js';
 import type { ImageOptions } from '../formats/index.js';
 import { figure, frequencyUnit, ticks, tickStep, timeUnit } from './ticks.js';
 
@@ -34,6 +34,8 @@ const TICK = 5;
 const [LEAST_DECIBELS, MOST_DECIBELS] = [10, 120];
 /** The share of the cells that may lie below the scale, since noise always has a few deep gaps. */
 const QUIET_SHARE = 0.02;
+/** That share is estimated from one cell in so many. Being prime, it seldom meets only some of the rows. */
+const SAMPLE_STEP = 13;
 
 type Area = typeof FIELD;
 type Span = readonly [low: number, high: number];
@@ -46,14 +48,22 @@ function spanOf({ things, start, step }: CellAxis, unit: number): Span {
   return [(start - step / 2) * unit, (start + (things - 1 / 2) * step) * unit];
 }
 
-function cellAt({ things, group }: CellAxis, pixel: number, pixels: number): number {
-  return Math.floor((((pixel + 1 / 2) / pixels) * things) / group);
+/** The cell under the middle of each pixel. */
+function cellsUnder({ things, group }: CellAxis, pixels: number): Int32Array {
+  return new Int32Array(pixels).map((_, pixel) => (((pixel + 1 / 2) / pixels) * things) / group);
 }
 
 function automaticRange(decibels: Float64Array): Span {
-  const sorted = decibels.filter(Number.isFinite).sort();
-  const high = Math.ceil(sorted.at(-1) ?? 0);
-  const quiet = Math.floor(sorted[Math.floor(QUIET_SHARE * sorted.length)] ?? 0);
+  const sample = [];
+  let loudest = -Infinity;
+  for (let cell = 0; cell < decibels.length; cell++) {
+    const level = decibels[cell]!;
+    if (!Number.isFinite(level)) continue;
+    loudest = Math.max(loudest, level);
+    if (cell % SAMPLE_STEP === 0) sample.push(level);
+  }
+  const high = Number.isFinite(loudest) ? Math.ceil(loudest) : 0;
+  const quiet = Math.floor(Float64Array.from(sample).sort()[Math.floor(QUIET_SHARE * sample.length)] ?? -Infinity);
   return [Math.max(high - MOST_DECIBELS, Math.min(quiet, high - LEAST_DECIBELS)), high];
 }
 
@@ -86,20 +96,37 @@ function drawUprightAxis(canvas: Canvas, area: Area, side: -1 | 1, [low, high]: 
 }
 
 /** A cell that is NaN stays white. */
+function drawCells(
+  canvas: Canvas,
+  { decibels, time, frequency }: Picture,
+  palette: Uint8Array,
+  [low, high]: Span,
+): void {
+  const { left, top, width, height } = FIELD;
+  const rowCount = cellCount(frequency);
+  const columns = cellsUnder(time, width);
+  const rows = cellsUnder(frequency, height).reverse();
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) {
+      const value = decibels[columns[x]! * rowCount + rows[y]!]!;
+      if (!Number.isNaN(value)) canvas.paint(left + x, top + y, palette, levelOf(value, low, high));
+    }
+  }
+}
+
+function drawBar(canvas: Canvas, palette: Uint8Array): void {
+  const { left, top, width, height } = BAR;
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) canvas.paint(left + x, top + y, palette, levelOf(height - y - 1 / 2, 0, height));
+  }
+}
+
 export function drawPicture(picture: Picture): Canvas {
   const { decibels, time, frequency, rate, colormap = 'viridis', range = automaticRange(decibels) } = picture;
   const canvas = new Canvas(WIDTH, HEIGHT);
   const palette = paletteOf(colormap);
-  const rows = cellCount(frequency);
-  for (let up = 0; up < FIELD.height; up++) {
-    const y = FIELD.top + FIELD.height - 1 - up;
-    const row = cellAt(frequency, up, FIELD.height);
-    for (let x = 0; x < FIELD.width; x++) {
-      const value = decibels[cellAt(time, x, FIELD.width) * rows + row]!;
-      if (!Number.isNaN(value)) canvas.paint(FIELD.left + x, y, palette, levelOf(value, range[0], range[1]));
-    }
-    for (let x = 0; x < BAR.width; x++) canvas.paint(BAR.left + x, y, palette, Math.floor((up * LEVELS) / BAR.height));
-  }
+  drawCells(canvas, picture, palette, range);
+  drawBar(canvas, palette);
   const ofTime = timeUnit(spanOf(time, 1)[1], rate);
   const ofFrequency = frequencyUnit(rate);
   drawFrame(canvas, FIELD);

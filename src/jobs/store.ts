@@ -1,11 +1,15 @@
-// The files that sweeps read and write: the input, the output, and working files between them.
+// The files that sweeps read and write: the input, the output, and working files or host memory between them.
 import { rm } from 'node:fs/promises';
+import { allocatePages } from '../backend/os.js';
 import { itemSize } from '../core/dtype.js';
 import { DirectFile } from '../formats/direct-file.js';
 import { runWriter } from '../formats/encoding.js';
 import type { ArrayReader, ArrayWriter } from '../formats/index.js';
 import { OpenFile } from '../formats/open-file.js';
 import { createTemporary, discardTemporary } from '../formats/temporary-file.js';
+import { hostUsage } from '../transfer/host-usage.js';
+import { hostEnd, type CopyEnd } from '../transfer/port.js';
+import { transfer } from '../transfer/transfer.js';
 import { storedBytes } from './cost.js';
 import type { Side } from './sweep.js';
 
@@ -13,6 +17,7 @@ import type { Side } from './sweep.js';
 export interface Store {
   /** Where the values start in a file that direct I/O reaches. */
   readonly direct: { readonly file: DirectFile; readonly offset: number } | undefined;
+  readonly inMemory?: boolean;
   close(): Promise<void>;
 }
 
@@ -74,4 +79,25 @@ export async function workingStore(folder: string, side: Side, wantsDirect: bool
   }
   const read = (first: number, into: Uint8Array): Promise<void> => file.read(first * itemSize(side.dtype), into);
   return { direct, read, write: runWriter(file, 0, side.dtype).write, close };
+}
+
+/** In place of a working file; nothing where the system refuses the memory. */
+export function memoryStore(side: Side): (Source & Target) | undefined {
+  const pages = allocatePages(storedBytes(side));
+  if (!pages) return undefined;
+  const endAt = (first: number): CopyEnd => ({
+    address: pages.address + first * itemSize(side.dtype),
+    usage: hostUsage,
+  });
+  return {
+    direct: undefined,
+    inMemory: true,
+    async read(first, into) {
+      await transfer({ target: hostEnd(into), source: endAt(first), bytes: into.length }, 'auto');
+    },
+    async write(first, bytes) {
+      await transfer({ target: endAt(first), source: hostEnd(bytes), bytes: bytes.length }, 'auto');
+    },
+    close: () => Promise.resolve(pages.free()),
+  };
 }

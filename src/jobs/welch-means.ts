@@ -63,6 +63,6 @@ export class WelchMeans implements Collector {
   }
 
   writes(extent: Shape): FileTraffic {
-    return { requestBytes: requestBytes(this.target, this.asWritten(extent)), direct: false };
+    return { requestBytes: requestBytes(this.target, this.asWritten(extent)), direct: false, inMemory: false };
   }
 }

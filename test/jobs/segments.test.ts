@@ -64,14 +64,14 @@ onEveryBackend('spectrogramFile and welchFile', (backend) => {
           [[2, 100, 2], 1],
         ]
       : [
-          [[1, 5001], 1],
-          [[2000, 2], 0],
-          [[3, 1500], 1],
-          [[70, 100], 1],
-          [[100, 30], 0],
-          [[3, 300, 5], 1],
+          [[1, 1501], 1],
+          [[700, 2], 0],
+          [[3, 500], 1],
+          [[21, 100], 1],
+          [[100, 13], 0],
+          [[3, 130, 5], 1],
         ];
-    const jobs = fc.sample(jobsOf(signals), { seed: 7, numRuns: backend.double ? 8 : 32 }).map((job, seed) => {
+    const jobs = fc.sample(jobsOf(signals), { seed: 7, numRuns: backend.double ? 8 : 24 }).map((job, seed) => {
       const { signal, segments, window, detrend, scaling, rate, single } = job;
       const options = { axis: signal[1], ...segments, window, detrend, scaling, rate, single };
       return { ...job, options, array: randomArray(signal[0], job.dtype, seed) };

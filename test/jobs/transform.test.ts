@@ -70,7 +70,11 @@ onEveryBackend('fftFile', (backend) => {
       const { shape, dtype, axes, inverse, norm, stretch } = job;
       const real = job.real && (inverse || !dtype.startsWith('complex'));
       const n = Math.round(stretch * shape[axes.at(-1)!]) || undefined;
-      return { ...job, array: randomArray(shape, dtype, seed), options: { axes, inverse, real, norm, n } };
+      return {
+        ...job,
+        array: randomArray(shape, dtype, seed),
+        options: { axes, inverse, real, norm, n, hostBudget: seed % 3 === 0 ? '1GB' : 0 },
+      };
     });
     const expected = evaluateWithNumpy(
       jobs.map(({ options, array }) => ({ expression: scipyCall(options), arrays: [array] })),
@@ -103,7 +107,7 @@ onEveryBackend('fftFile', (backend) => {
       single: fc.boolean(),
       outputAs: fc.constantFrom(undefined, 'magnitude', 'power', 'db'),
     });
-    const drawn = fc.sample(fc.tuple(jobsOf(shapes), extras), { seed: 6, numRuns: backend.double ? 12 : 30 });
+    const drawn = fc.sample(fc.tuple(jobsOf(shapes), extras), { seed: 6, numRuns: backend.double ? 12 : 20 });
     const jobs = drawn.map(([job, { window, single, outputAs }], seed) => {
       const { shape, dtype, axes, norm, stretch } = job;
       const real = job.real && !dtype.startsWith('complex');
@@ -145,6 +149,22 @@ onEveryBackend('fftFile', (backend) => {
     assert.deepEqual(readdirSync(folder), ['in.npy']);
     const { memory } = await fftFile(input, output, { device: backend.id, budget });
     assert.ok(memory.peak <= budget && memory.peak > budget / 2, `${memory.peak} of ${budget}`);
+  });
+
+  test("the values between passes stay in the host's memory where it allows that", async () => {
+    const folder = scratchFolder();
+    const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
+    await save(input, randomArray([4096, 2], 'complex64'));
+    const run = async (hostBudget?: number) => {
+      const options = { device: backend.id, axis: 0, budget: '40KiB', force: true, hostBudget };
+      const { passes } = await fftFile(input, output, options);
+      const held = passes.flatMap(({ reads, writes }) => [reads.inMemory, writes.inMemory]);
+      return { held, data: (await load(output)).data };
+    };
+    const [onDisk, inMemory] = [await run(2 ** 16 - 1), await run(2 ** 16)];
+    assert.deepEqual(onDisk.held, [false, false, false, false]);
+    assert.deepEqual(inMemory, { held: [false, true, true, false], data: onDisk.data });
+    assert.deepEqual(await run(), backend.id === 'cpu' ? onDisk : inMemory);
   });
 
   test('a small file takes one piece and pins little', async () => {

@@ -14,10 +14,10 @@ export interface TextStyle {
 const INK = 40;
 const PEN_WIDTH = 1.15;
 
-function distance([x, y]: Point, [fromX, fromY]: Point, [toX, toY]: Point): number {
-  const [dx, dy] = [toX - fromX, toY - fromY];
-  const share = clamp(((x - fromX) * dx + (y - fromY) * dy) / (dx ** 2 + dy ** 2 || 1), 0, 1);
-  return Math.hypot(x - fromX - share * dx, y - fromY - share * dy);
+/** From a point to the line between the origin and (dx, dy). */
+function distance(x: number, y: number, dx: number, dy: number): number {
+  const share = clamp((x * dx + y * dy) / (dx * dx + dy * dy || 1), 0, 1);
+  return Math.sqrt((x - share * dx) ** 2 + (y - share * dy) ** 2);
 }
 
 /** White at first. Lines and text are dark, and are for its white parts. */
@@ -46,9 +46,11 @@ export class Canvas implements Pixels {
       Math.min(length - 1, Math.ceil(Math.max(from[axis], to[axis]) + pen)),
     ];
     const [[left, right], [top, bottom]] = [span(0, this.width), span(1, this.height)];
+    const [fromX, fromY] = from;
+    const [dx, dy] = [to[0] - fromX, to[1] - fromY];
     for (let y = top; y <= bottom; y++) {
       for (let x = left; x <= right; x++) {
-        const covered = clamp((pen + 1) / 2 - distance([x, y], from, to), 0, 1);
+        const covered = clamp((pen + 1) / 2 - distance(x - fromX, y - fromY, dx, dy), 0, 1);
         const grey = Math.round(255 - covered * (255 - INK));
         const at = 3 * (y * this.width + x);
         for (let part = at; part < at + 3; part++) this.bytes[part] = Math.min(this.bytes[part]!, grey);

@@ -43,7 +43,7 @@ const TO_LINEAR_RGB: readonly Colour[] = [
   [-0.0042, -0.70341, 1.70761],
 ];
 
-export const LEVELS = 256;
+const LEVELS = 256;
 
 function multiply(matrix: readonly Colour[], vector: readonly number[]): number[] {
   return matrix.map((row) => row.reduce((sum, weight, index) => sum + weight * vector[index]!, 0));

@@ -16,6 +16,8 @@ const SIGNATURE = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1');
 const COLOUR_TYPES = { 3: 2, 4: 6 };
 const PAETH_FILTER = 4;
 const BAND_BYTES = 256 * KiB;
+/** After the filter, higher levels take several times as long and gain little. */
+const DEFLATE = { level: 3, chunkSize: BAND_BYTES };
 
 function chunk(type: string, data: Uint8Array): Buffer {
   const bytes = Buffer.alloc(data.length + 12);
@@ -69,7 +71,7 @@ export async function* encodePng(pixels: Pixels, title?: string): AsyncGenerator
   // The zeros end the keyword, say that the text is not packed, and leave out its language.
   if (title !== undefined) yield chunk('iTXt', Buffer.from(`Title\0\0\0\0\0${title}`));
   // A failure reaches the loop below, through the last stream.
-  const deflated = pipeline(filteredBands(pixels), createDeflate({ chunkSize: BAND_BYTES }), () => undefined);
+  const deflated = pipeline(filteredBands(pixels), createDeflate(DEFLATE), () => undefined);
   for await (const data of deflated) yield chunk('IDAT', data as Buffer);
   yield chunk('IEND', new Uint8Array());
 }
