@@ -8,6 +8,8 @@ packages=(
   python3-numpy python3-scipy python3-h5py ffmpeg # the reference results
   libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0 # textures to record
   xvfb mesa-utils libgles2 default-jdk-headless default-jre libjogl2-java # programs to record
+  glmark2-x11 pulseaudio pulseaudio-utils pipewire-bin wireplumber # more to record, and its sound
+  mpv melt # players of takes
   chromium fonts-dejavu-core # the report pages
 )
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
