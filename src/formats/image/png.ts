@@ -1,7 +1,7 @@
 // Encodes rows of 8-bit pixels as a PNG, a band at a time.
-import { pipeline } from 'node:stream';
-import { crc32, createDeflate } from 'node:zlib';
-import { KiB } from '../../core/size.js';
+import { Readable } from 'node:stream';
+import { constants, crc32, deflateRawSync, deflateSync, type ZlibOptions } from 'node:zlib';
+import { KiB, MiB, pieceSize } from '../../core/size.js';
 
 export interface Pixels {
   readonly width: number;
@@ -14,10 +14,15 @@ export interface Pixels {
 
 const SIGNATURE = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1');
 const COLOUR_TYPES = { 3: 2, 4: 6 };
-const PAETH_FILTER = 4;
-const BAND_BYTES = 256 * KiB;
-/** After the filter, higher levels take several times as long and gain little. */
-const DEFLATE = { level: 3, chunkSize: BAND_BYTES };
+/** What is taken from each byte. Paeth's filter costs several times as much as the best of these, and gains little. */
+const Filter = { above: 2, left: 1, none: 0 } as const;
+type Filter = (typeof Filter)[keyof typeof Filter];
+const TRIAL = { rows: 4, every: 100 };
+const BAND_BYTES = 2 * MiB;
+const WORD = 4;
+const WINDOW_BYTES = 32 * KiB;
+const ZLIB_HEADER = Buffer.from([0x78, 0x5e]);
+const ADLER_BASE = 65521;
 
 function chunk(type: string, data: Uint8Array): Buffer {
   const bytes = Buffer.alloc(data.length + 12);
@@ -36,42 +41,120 @@ function header({ width, height, channels }: Pixels): Buffer {
   return chunk('IHDR', fields);
 }
 
-/** The neighbour that is nearest to the plane through all three. */
-function predict(left: number, above: number, corner: number): number {
-  const fromLeft = Math.abs(above - corner);
-  const fromAbove = Math.abs(left - corner);
-  const fromCorner = Math.abs(left + above - 2 * corner);
-  if (fromLeft <= fromAbove && fromLeft <= fromCorner) return left;
-  return fromAbove <= fromCorner ? above : corner;
+/** Each byte of `into` becomes that of `rows` at `from` onwards, less the one `distance` before it, four at a time. */
+function subtract(rows: DataView, from: number, distance: number, into: DataView, at: number, bytes: number): void {
+  for (let index = 0; index < bytes; index += 4) {
+    const value = rows.getInt32(from + index, true);
+    const guess = rows.getInt32(from + index - distance, true);
+    // With its top bit set, no byte borrows from the next.
+    const difference = ((value | 0x80808080) - (guess & 0x7f7f7f7f)) ^ (~(value ^ guess) & 0x80808080);
+    into.setInt32(at + index, difference, true);
+  }
 }
 
-function* filteredBands({ width, height, channels, fillRow }: Pixels): Generator<Uint8Array> {
-  const rowBytes = width * channels;
-  const rowsPerBand = Math.ceil(BAND_BYTES / rowBytes);
-  // Each starts with a pixel of zeros, which stands for what is left of the picture.
-  let [current, previous] = [new Uint8Array(channels + rowBytes), new Uint8Array(channels + rowBytes)];
-  for (let top = 0; top < height; top += rowsPerBand) {
-    const band = new Uint8Array(Math.min(rowsPerBand, height - top) * (1 + rowBytes));
-    for (let row = top, at = 0; at < band.length; row++) {
-      fillRow(row, current.subarray(channels));
-      band[at++] = PAETH_FILTER;
-      for (let i = 0; i < rowBytes; i++) {
-        band[at++] = current[i + channels]! - predict(current[i]!, previous[i + channels]!, previous[i]!);
-      }
-      [current, previous] = [previous, current];
+/** Some rows of a picture, and the one above them. */
+class Band {
+  count = 0;
+  private readonly rowBytes: number;
+  /** A word of zeros comes before each row, and stands for what is left of the picture. */
+  private readonly pitch: number;
+  private readonly rows: Buffer;
+  private readonly filtered: Buffer;
+
+  constructor(
+    private readonly pixels: Pixels,
+    private readonly capacity: number,
+  ) {
+    this.rowBytes = pixels.width * pixels.channels;
+    this.pitch = WORD + this.rowBytes;
+    this.rows = Buffer.alloc((1 + capacity) * this.pitch + WORD);
+    this.filtered = Buffer.alloc(capacity * (1 + this.rowBytes) + WORD);
+  }
+
+  /** Moves down to the rows from `top` on. */
+  load(top: number): void {
+    this.rows.copyWithin(0, this.count * this.pitch, (this.count + 1) * this.pitch);
+    this.count = Math.min(this.capacity, this.pixels.height - top);
+    for (let row = 0; row < this.count; row++) {
+      this.pixels.fillRow(top + row, this.rows.subarray(this.startOf(row), this.startOf(row) + this.rowBytes));
     }
-    yield band;
+  }
+
+  /** The rows that `wanted` picks, as they go into the stream. The next call overwrites them. */
+  filter(filter: Filter, wanted: (row: number) => boolean = () => true): Buffer {
+    const { rows, filtered, rowBytes } = this;
+    const [from, into] = [new DataView(rows.buffer), new DataView(filtered.buffer)];
+    const distance = filter === Filter.left ? this.pixels.channels : this.pitch;
+    let at = 0;
+    for (let row = 0; row < this.count; row++) {
+      if (!wanted(row)) continue;
+      const start = this.startOf(row);
+      filtered[at++] = filter;
+      if (filter === Filter.none) rows.copy(filtered, at, start, start + rowBytes);
+      else subtract(from, start, distance, into, at, rowBytes);
+      at += rowBytes;
+    }
+    return filtered.subarray(0, at);
+  }
+
+  private startOf(row: number): number {
+    return (1 + row) * this.pitch + WORD;
+  }
+}
+
+/** Differences gain little from a long search for repeats, which is all that plain rows have. */
+function deflateOptions(filter: Filter): ZlibOptions {
+  return { level: filter === Filter.none ? 6 : 4, chunkSize: 128 * KiB };
+}
+
+/** Photos pack best as differences, and text or few colours as they are. Only a trial on some of the rows tells. */
+function chooseFilter(band: Band): Filter {
+  const filters = Object.values(Filter);
+  const isTried = (row: number): boolean => (band.count - 1 - row) % TRIAL.every < TRIAL.rows;
+  const sizes = filters.map((filter) => deflateRawSync(band.filter(filter, isTried), deflateOptions(filter)).length);
+  return filters[sizes.indexOf(Math.min(...sizes))]!;
+}
+
+/** The Adler-32 of what `sum` covers and then of `data`. Node gives one only at the end of a stream. */
+function extendAdler(sum: number, data: Uint8Array): number {
+  const stored = deflateSync(data, { level: 0, chunkSize: data.length + KiB });
+  const [high, low] = [stored.readUInt16BE(stored.length - 4), stored.readUInt16BE(stored.length - 2)];
+  const before = (sum & 0xffff) - 1 + ADLER_BASE;
+  return (((sum >>> 16) + high + before * data.length) % ADLER_BASE) * 2 ** 16 + ((before + low) % ADLER_BASE);
+}
+
+/** One zlib stream, made of a call for each band. Node's own streams would share four threads among all workers. */
+function* deflatedBands(pixels: Pixels): Generator<Uint8Array> {
+  const { width, height, channels } = pixels;
+  const band = new Band(pixels, pieceSize(height, BAND_BYTES / (width * channels)));
+  let sum = 1;
+  let dictionary: Buffer | undefined;
+  for (let top = 0; top < height; top += band.count) {
+    band.load(top);
+    const filter = chooseFilter(band);
+    const data = band.filter(filter);
+    const isLast = top + band.count === height;
+    const finishFlush = isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
+    const packed = deflateRawSync(data, { ...deflateOptions(filter), dictionary, finishFlush });
+    dictionary = Buffer.from(data.subarray(-WINDOW_BYTES));
+    sum = extendAdler(sum, data);
+    const trailer = Buffer.alloc(4);
+    trailer.writeUInt32BE(sum);
+    yield Buffer.concat([...(top === 0 ? [ZLIB_HEADER] : []), packed, ...(isLast ? [trailer] : [])]);
   }
 }
 
 /** The bytes of the file, in order. `title` is stored as text beside the picture. */
-export async function* encodePng(pixels: Pixels, title?: string): AsyncGenerator<Uint8Array> {
+export function* pngParts(pixels: Pixels, title?: string): Generator<Uint8Array> {
   yield SIGNATURE;
   yield header(pixels);
   // The zeros end the keyword, say that the text is not packed, and leave out its language.
   if (title !== undefined) yield chunk('iTXt', Buffer.from(`Title\0\0\0\0\0${title}`));
-  // A failure reaches the loop below, through the last stream.
-  const deflated = pipeline(filteredBands(pixels), createDeflate(DEFLATE), () => undefined);
-  for await (const data of deflated) yield chunk('IDAT', data as Buffer);
+  for (const data of deflatedBands(pixels)) yield chunk('IDAT', data);
   yield chunk('IEND', new Uint8Array());
+}
+
+/** The same for a file to append, which lets the event loop turn between bands. */
+export function encodePng(pixels: Pixels, title?: string): AsyncIterable<Uint8Array> {
+  return Readable.from(pngParts(pixels, title));
 }
