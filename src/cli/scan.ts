@@ -21,8 +21,11 @@ export async function scanWithProgress<Result>(scan: (options: ScanOptions) => P
   }
 }
 
-export function describeRecording({ frames, width, height, alpha, fps, seconds, audio }: RecordingInfo): string {
+export function describeRecording(info: RecordingInfo): string {
+  const { frames, width, height, alpha, alphaMode, fps, seconds, audioTracks } = info;
+  const pixels = alpha ? `${alphaMode ? `${alphaMode} ` : ''}RGBA` : 'RGB';
   const rate = fps === null ? '' : ` at ${fps} a second`;
-  const sound = audio ? `${audio.channels}-channel sound at ${audio.rate} Hz` : 'no sound';
-  return `${frames} frames of ${width}x${height} ${alpha ? 'RGBA' : 'RGB'}${rate}, ${seconds.toFixed(3)} s, ${sound}`;
+  const sound =
+    audioTracks.map(({ channels, rate }) => `${channels}-channel sound at ${rate} Hz`).join(' and ') || 'no sound';
+  return `${frames} frames of ${width}x${height} ${pixels}${rate}, ${seconds.toFixed(3)} s, ${sound}`;
 }

@@ -11,6 +11,7 @@ const MAX_BLOCK_BYTES = 64 * KiB;
 export interface WavStream {
   readonly rate: number;
   readonly channels: number;
+  readonly channelMask?: number;
   /**
    * Interleaved whole frames as they arrive, each block in new memory: 16-bit PCM as it is, anything else as floats
    * within ±1. They end with the samples, with the input if that is sooner, or on `close`.
@@ -69,7 +70,8 @@ export async function openWavStream(input: Readable, name: string): Promise<WavS
   }
   try {
     const header = await withIo('read', name, () => readWavHeader(stream));
-    return { rate: header.rate, channels: header.channels, blocks: blocks(header), close };
+    const { rate, channels, channelMask } = header;
+    return { rate, channels, channelMask, blocks: blocks(header), close };
   } catch (error) {
     close();
     throw error;

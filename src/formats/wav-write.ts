@@ -7,7 +7,7 @@ import { roundUp } from '../core/size.js';
 import { singleArray, type OutputFormat, type OutputRequest, type ValueWriter } from './array-file.js';
 import { runWriter } from './encoding.js';
 import type { OpenFile } from './open-file.js';
-import { FLOAT, PCM } from './wav.js';
+import { FLOAT, PCM } from './wav-extensible.js';
 
 /** The largest numbers in the header's fields. */
 const [MAX_SHORT, MAX_WORD] = [0xffff, 0xffffffff];

@@ -5,11 +5,9 @@ import { readBytes, uintAt, type ByteSource } from './byte-source.js';
 import { unnamedArray } from './catalogue.js';
 import { directValues, runReader, type Encoding } from './encoding.js';
 import { badFile, damaged, unsupportedContent, warnOfFile } from './file-errors.js';
+import { EXTENSIBLE, fitsChannels, FLOAT, PCM } from './wav-extensible.js';
 import { findEvidence, isSettled, paddedEncoding, type Evidence, type Padded } from './wav-padding.js';
 
-export const PCM = 1;
-export const FLOAT = 3;
-const EXTENSIBLE = 0xfffe;
 const CODEC_NAMES: Readonly<Record<number, string>> = { 2: 'ADPCM', 17: 'ADPCM', 85: 'MP3' };
 const COMPANDED_TYPES: Readonly<Record<number, Encoding['type']>> = { 6: 'A-law', 7: 'mu-law' };
 const PCM_TYPES = ['uint8', 'int16', 'int24', 'int32'] as const;
@@ -18,6 +16,8 @@ const MAX_CHUNKS_BEFORE_DATA = 1000;
 interface SampleFormat {
   readonly rate: number;
   readonly channels: number;
+  /** The speaker of each channel, where the file names them all. */
+  readonly channelMask: number | undefined;
   readonly frameBytes: number;
   /** Scales integers to ±1. */
   readonly encoding: Encoding;
@@ -55,7 +55,8 @@ function parseSampleFormat(name: string, chunk: Buffer, bigEndian: boolean): Sam
   if (!Number.isInteger(size) || rate === 0 || bits === 0 || bits > 8 * size) {
     throw damaged(name, `${channels} channels of ${bits} bits at ${rate} Hz in frames of ${frameBytes} bytes`);
   }
-  const common = { rate, channels, frameBytes };
+  const channelMask = isExtensible && fitsChannels(field(20, 4), channels) ? field(20, 4) : undefined;
+  const common = { rate, channels, channelMask, frameBytes };
   if (companded) {
     if (size !== 1) throw damaged(name, `${companded} samples of ${size} bytes`);
     const fixedPoint = { zero: 0, fullScale: 2 ** 15 };

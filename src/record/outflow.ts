@@ -1,5 +1,6 @@
 import { toError } from '../core/errors.js';
 import type { OpenFile } from '../formats/open-file.js';
+import { LastFrame } from './last-frame.js';
 import { MatroskaWriter, type Layout, type SideBlock } from './matroska/writer.js';
 import type { Sink } from './sink.js';
 import { Spool } from './spool.js';
@@ -27,6 +28,7 @@ export interface Mark {
 export class Outflow {
   private readonly writer: MatroskaWriter;
   private readonly spool: Spool;
+  private readonly lastFrame: LastFrame;
   /** The last mark that is written, and those after it. */
   private readonly marks: Mark[] = [];
   private queued: Promise<void> = Promise.resolve();
@@ -39,6 +41,7 @@ export class Outflow {
     private readonly onChange: () => void,
   ) {
     this.writer = new MatroskaWriter(layout);
+    this.lastFrame = new LastFrame(ring.length);
     this.spool = new Spool(ring, sink, () => {
       this.forgetMarksBefore(this.spool.written);
       onChange();
@@ -73,8 +76,23 @@ export class Outflow {
       const header = this.writer.beforeFrame(tick, bytes, sound);
       this.mark(end, bytes);
       await this.addBytes(header);
-      const { landed } = await this.spool.add(bytes, (offset, piece) => frame.fetch(offset, piece));
-      void landed.then(() => frame.release());
+      const fetch = this.lastFrame.follow(this.writer.position - bytes, bytes, (offset, piece) =>
+        frame.fetch(offset, piece),
+      );
+      await this.spool.add(bytes, fetch);
+      void this.spool.landing.then(() => frame.release());
+    });
+  }
+
+  /** Writes the last frame once more. */
+  addRepeat({ tick, end }: Moment, sound: readonly SideBlock[]): void {
+    void this.enqueue(async () => {
+      const frame = await this.saveLastFrame();
+      if (frame.length === 0 || this.failure) return this.writeSound(sound, 0);
+      const header = this.writer.beforeFrame(tick, frame.length, sound, true);
+      this.mark(end, 0);
+      await this.addBytes(header);
+      await this.addBytes(frame);
     });
   }
 
@@ -131,7 +149,13 @@ export class Outflow {
     if (sound.length === 0 || this.failure) return;
     const clusters = this.writer.withoutFrame(sound);
     this.mark(seconds, 0);
+    if (this.lastFrame.isInTheWayOf(this.writer.position)) await this.saveLastFrame();
     await this.addBytes(clusters);
+  }
+
+  private async saveLastFrame(): Promise<Uint8Array> {
+    await this.spool.landing;
+    return this.lastFrame.save();
   }
 
   private addBytes(bytes: Uint8Array): Promise<unknown> {

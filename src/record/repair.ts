@@ -89,7 +89,7 @@ async function rewrite(from: OpenFile, to: OpenFile, options: ScanOptions): Prom
     const end = block.position + block.bytes;
     contents.add(block);
     if (contents.isFrame(block)) {
-      await append(writer.beforeFrame(block.time, block.bytes, waiting.splice(0)));
+      await append(writer.beforeFrame(block.time, block.bytes, waiting.splice(0), block.repeat));
       await to.append(from.chunks(block.position, end));
     } else {
       waitingBytes = (waiting.length > 0 ? waitingBytes : 0) + block.bytes;

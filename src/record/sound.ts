@@ -1,8 +1,9 @@
 import { types } from 'node:util';
-import { show } from '../core/arguments.js';
+import { checkInteger, show } from '../core/arguments.js';
 import { invalidArgument } from '../core/errors.js';
 import { bytesOf } from '../core/host-array.js';
-import { AUDIO_TRACK, SAMPLE_BYTES, type AudioFormat } from './matroska/tracks.js';
+import { SAMPLE_BYTES, type AudioFormat } from './matroska/sound-track.js';
+import { FIRST_AUDIO_TRACK } from './matroska/tracks.js';
 import type { SideBlock } from './matroska/writer.js';
 import { toTicks } from './timeline.js';
 
@@ -25,14 +26,17 @@ function toTrackBytes(samples: unknown, { channels, format }: AudioFormat): Uint
   return bytesOf(new Float32Array(samples).map((sample) => sample / 32768));
 }
 
-/** Sound that waits to be written beside the frames of its time. Times come from the count of samples. */
-export class SoundQueue {
+/** One track's share of the queue. Times come from the count of samples. */
+class TrackQueue {
   heldBytes = 0;
   private readonly held: Uint8Array[] = [];
   private readonly sampleBytes: number;
   private samplesTaken = 0;
 
-  constructor(private readonly format: AudioFormat) {
+  constructor(
+    private readonly format: AudioFormat,
+    private readonly track: number,
+  ) {
     this.sampleBytes = format.channels * SAMPLE_BYTES[format.format];
   }
 
@@ -54,7 +58,7 @@ export class SoundQueue {
     const blocks: SideBlock[] = [];
     while (this.samplesTaken < last) {
       const samples = Math.min(last - this.samplesTaken, Math.ceil(LONGEST_BLOCK_SECONDS * rate));
-      blocks.push({ track: AUDIO_TRACK, time: toTicks(this.end), data: this.takeBytes(samples * this.sampleBytes) });
+      blocks.push({ track: this.track, time: toTicks(this.end), data: this.takeBytes(samples * this.sampleBytes) });
       this.samplesTaken += samples;
     }
     return blocks;
@@ -71,5 +75,37 @@ export class SoundQueue {
     }
     this.heldBytes -= bytes;
     return data;
+  }
+}
+
+/** Sound that waits to be written beside the frames of its time. */
+export class SoundQueue {
+  private readonly tracks: TrackQueue[];
+
+  constructor(formats: readonly AudioFormat[]) {
+    this.tracks = formats.map((format, index) => new TrackQueue(format, FIRST_AUDIO_TRACK + index));
+  }
+
+  get heldBytes(): number {
+    return this.tracks.reduce((sum, track) => sum + track.heldBytes, 0);
+  }
+
+  /** When the sound taken so far ends, in seconds. */
+  get end(): number {
+    return Math.max(0, ...this.tracks.map((track) => track.end));
+  }
+
+  add(samples: unknown, index: unknown = 0): void {
+    const { length } = this.tracks;
+    if (length === 0) throw invalidArgument('This take has no sound. Pass audio: { rate, channels } to record.');
+    const track = this.tracks[checkInteger('track', index, 0)];
+    if (!track)
+      throw invalidArgument(`This take has no track ${show(index)}. Its sound counts from 0 to ${length - 1}.`);
+    track.add(samples);
+  }
+
+  /** The sound before `seconds`, in order of time. */
+  take(seconds: number): SideBlock[] {
+    return this.tracks.flatMap((track) => track.take(seconds)).sort((a, b) => a.time - b.time);
   }
 }

@@ -53,8 +53,8 @@ function checkPixels(given: { shape: Shape; dtype: DType; bytes: number }, forma
   }
 }
 
-function checkTime(time: unknown): number | undefined {
-  if (time === undefined || (typeof time === 'number' && time >= 0 && time < LATEST_SECONDS)) return time;
+export function checkTime(time: unknown): number {
+  if (typeof time === 'number' && time >= 0 && time < LATEST_SECONDS) return time;
   throw invalidArgument(`time must be the seconds from the start of the take, not ${show(time)}.`);
 }
 
@@ -75,7 +75,7 @@ function checkMemory(source: unknown, format: FrameFormat, pitch: number): CopyE
 export function checkFrame(source: unknown, options: FrameOptions, settings: Settings): Incoming {
   checkOptions('frame', options, ['time', ...LAYOUT_OPTIONS]);
   const { format } = settings;
-  const time = checkTime(options.time);
+  const time = options.time === undefined ? undefined : checkTime(options.time);
   const layout = checkLayout(options, settings.layout, format.width);
   if (typeof source !== 'object' || source === null || !('texture' in source)) {
     return { from: checkMemory(source, format, layout.pitch), layout, bytes: pictureBytes(format, layout.pitch), time };

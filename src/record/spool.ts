@@ -17,7 +17,8 @@ export class Spool {
   private reserved = 0;
   /** Why no more can be added. */
   failure: Error | undefined;
-  private landing: Promise<void> = Promise.resolve();
+  /** Resolves when all that was added has come or failed. */
+  landing: Promise<void> = Promise.resolve();
   private writing: Promise<void> | undefined;
   private readonly changes = new Changes();
 
@@ -30,12 +31,9 @@ export class Spool {
 
   /**
    * Adds `bytes`, which `fill` supplies piece by piece as room comes free. It resolves once the last piece is asked
-   * for, so that the next can follow at once; `landed` resolves when all of them have come or failed.
+   * for, so that the next can follow at once; `landing` then tells when they have come.
    */
-  async add(
-    bytes: number,
-    fill: (offset: number, piece: Uint8Array) => Promise<unknown> | undefined,
-  ): Promise<{ landed: Promise<void> }> {
+  async add(bytes: number, fill: (offset: number, piece: Uint8Array) => Promise<unknown> | undefined): Promise<void> {
     const { length } = this.ring;
     for (let offset = 0; offset < bytes;) {
       const at = this.reserved % length;
@@ -45,7 +43,6 @@ export class Spool {
       this.expect(fill(offset, this.ring.subarray(at, at + size)), (this.reserved += size));
       offset += size;
     }
-    return { landed: this.landing };
   }
 
   /** Resolves when nothing touches the ring any more. After a failure, what had landed before it is still written. */

@@ -1,6 +1,6 @@
 /* eslint-disable prefer-rest-params -- Extra arguments are refused, and a rest parameter would declare them. */
-import { checkArgumentCount, checkInteger } from '../core/arguments.js';
-import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
+import { checkArgumentCount, checkInteger, checkOptions } from '../core/arguments.js';
+import { PinlaneError, toError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { keepLine, traceClock, tracer, type AtLine } from '../core/trace.js';
 import { Breathing } from './breathing.js';
@@ -8,13 +8,13 @@ import { Changes } from './changes.js';
 import type { Extent } from './frame-ring.js';
 import { Intake, type IntakeParts } from './intake.js';
 import { VIDEO_TRACK, writeTracks } from './matroska/tracks.js';
-import type { FrameOptions } from './options.js';
+import type { FrameOptions, SampleOptions } from './options.js';
 import { Outflow } from './outflow.js';
 import type { Sink } from './sink.js';
 import { SoundQueue } from './sound.js';
-import { checkFrame, type FrameSource, type Incoming } from './source.js';
+import { checkFrame, checkTime, type FrameSource, type Incoming } from './source.js';
 import type { TexturePath } from './textures.js';
-import { TICKS_A_SECOND, Timeline, type Moment } from './timeline.js';
+import { TICKS_A_SECOND, Timeline, type FrameMoment, type Moment } from './timeline.js';
 
 export interface TakeStatus {
   /** Frames in the output so far. */
@@ -59,7 +59,7 @@ export class Take implements AsyncDisposable {
   readonly #timeline: Timeline;
   readonly #intake: Intake;
   readonly #outflow: Outflow;
-  readonly #sound: SoundQueue | undefined;
+  readonly #sound: SoundQueue;
   readonly #soundTimer: NodeJS.Timeout | undefined;
   /** The frames that wait for room. */
   #line: Promise<unknown> = Promise.resolve();
@@ -72,15 +72,15 @@ export class Take implements AsyncDisposable {
 
   /** @internal Use `record`. */
   constructor(parts: TakeParts) {
-    const { format, fps, audio } = parts.settings;
+    const { format, fps, audio, alpha: alphaMode } = parts.settings;
     const tracks = writeTracks(format, fps, audio);
-    const layout = { tracks, videoTrack: VIDEO_TRACK, tickNanoseconds: 1e9 / TICKS_A_SECOND };
+    const layout = { tracks, videoTrack: VIDEO_TRACK, tickNanoseconds: 1e9 / TICKS_A_SECOND, alphaMode };
     this.#parts = parts;
     this.#timeline = new Timeline(fps);
     this.#intake = new Intake(parts, () => this.#changes.announce());
     this.#outflow = new Outflow(layout, parts.rings.spool, parts.sink, () => this.#noticeFailure());
-    const sound = (this.#sound = audio && new SoundQueue(audio));
-    this.#soundTimer = sound && setInterval(() => this.#flushSound(sound), SOUND_FLUSH_MS).unref();
+    this.#sound = new SoundQueue(audio);
+    if (audio.length > 0) this.#soundTimer = setInterval(() => this.#flushSound(), SOUND_FLUSH_MS).unref();
   }
 
   get status(): TakeStatus {
@@ -125,13 +125,23 @@ export class Take implements AsyncDisposable {
   }
 
   /** Adds interleaved samples after those before. The first sample is at time 0. They are copied at the call. */
-  async audio(samples: Int16Array | Float32Array): Promise<void> {
+  async audio(samples: Int16Array | Float32Array, options: SampleOptions = {}): Promise<void> {
     if (this.#closing) return this.#refuse('audio');
-    checkArgumentCount('audio', arguments, 1, 'Samples follow those before them, with the channels interleaved.');
+    checkArgumentCount('audio', arguments, 2, 'Samples follow those before them, with the channels interleaved.');
+    checkOptions('audio', options, ['track']);
     const sound = this.#sound;
-    if (!sound) throw invalidArgument('This take has no sound. Pass audio: { rate, channels } to record.');
-    sound.add(samples);
+    sound.add(samples, options.track);
     if (sound.heldBytes > MAX_HELD_SOUND) await this.#outflow.addSound(sound.take(Infinity), sound.end);
+  }
+
+  /**
+   * Makes the last picture last until `seconds` from the start of the take, unless a frame with an earlier `time` follows.
+   * The next frame without a `time` comes then. A time that the take has reached already changes nothing.
+   */
+  async hold(seconds: number): Promise<void> {
+    if (this.#closing) return this.#refuse('hold');
+    checkArgumentCount('hold', arguments, 1);
+    this.#timeline.hold(checkTime(seconds));
   }
 
   /** Lets go of a texture. Call it, with the texture's context current, before deleting it or giving it new storage. */
@@ -154,14 +164,19 @@ export class Take implements AsyncDisposable {
     if (!this.#failureThrown) await this.close();
   }
 
-  #admit(incoming: () => Incoming, moment: Moment, extent: Extent, atLine: AtLine): Promise<unknown> | undefined {
+  #admit(incoming: () => Incoming, moment: FrameMoment, extent: Extent, atLine: AtLine): Promise<unknown> | undefined {
     const { frame, copied } = this.#intake.admit(incoming, extent, atLine);
+    if (moment.repeat) this.#repeat(moment.repeat);
     const soundEnd = Math.min(moment.end, moment.tick / TICKS_A_SECOND + MAX_SOUND_LEAD_SECONDS);
-    this.#outflow.addFrame(frame, moment, this.#sound?.take(soundEnd) ?? []);
+    this.#outflow.addFrame(frame, moment, this.#sound.take(soundEnd));
     return copied;
   }
 
-  async #admitInTurn(source: FrameSource, options: FrameOptions, moment: Moment, room: number): Promise<void> {
+  #repeat(moment: Moment): void {
+    this.#outflow.addRepeat(moment, this.#sound.take(moment.end));
+  }
+
+  async #admitInTurn(source: FrameSource, options: FrameOptions, moment: FrameMoment, room: number): Promise<void> {
     const startedAt = traceClock();
     const atLine = keepLine();
     this.#waits++;
@@ -186,7 +201,8 @@ export class Take implements AsyncDisposable {
     ).copied;
   }
 
-  #flushSound(sound: SoundQueue): void {
+  #flushSound(): void {
+    const sound = this.#sound;
     const pausedMs = performance.now() - this.#lastFrameAt;
     if (pausedMs < SOUND_FLUSH_MS || this.#inLine > 0 || this.#intake.ring.usedBytes > 0) return;
     void this.#outflow.addSound(sound.take(this.#timeline.end + pausedMs / 1000), sound.end);
@@ -208,7 +224,8 @@ export class Take implements AsyncDisposable {
     clearInterval(this.#soundTimer);
     if (this.#inLine > 0) await this.#line;
     this.#parts.textures.forgetAll();
-    if (this.#sound) void this.#outflow.addSound(this.#sound.take(Infinity), this.#sound.end);
+    for (const moment of this.#timeline.lastRepeats) this.#repeat(moment);
+    void this.#outflow.addSound(this.#sound.take(Infinity), this.#sound.end);
     const lateFailure = await this.#outflow.finish(this.#timeline.end).then(() => undefined, toError);
     await this.#parts.release();
     const { status } = this;

@@ -44,8 +44,13 @@ export class WavFeed implements Disposable {
 
   /** For the take, before any sound is given to it. */
   get options(): AudioOptions {
-    const { rate, channels } = this.wav;
-    return { rate, channels, format: !this.live && this.blocks[0] instanceof Int16Array ? 'int16' : 'float32' };
+    const { rate, channels, channelMask } = this.wav;
+    return {
+      rate,
+      channels,
+      channelMask,
+      format: !this.live && this.blocks[0] instanceof Int16Array ? 'int16' : 'float32',
+    };
   }
 
   /** The sound given so far. */

@@ -20,7 +20,7 @@ const soundOf = (index) => Buffer.alloc(2 * 320, index + 1);
 let frames, unclosed, closed, ends;
 
 function newWriter(audio?) {
-  const tracks = writeTracks(frameFormat(40, 36), 25, audio);
+  const tracks = writeTracks(frameFormat(40, 36), 25, audio ? [audio] : []);
   return new MatroskaWriter({ tracks, videoTrack: 1, tickNanoseconds: 1e6 });
 }
 
@@ -158,6 +158,8 @@ describe('verify', () => {
       ...{ ok: true, problems: [], damagedFrames: 0, closed: true, indexed: true, cutBytes: 0, bytes: closed.length },
       ...{ width: 40, height: 36, alpha: true, fps: 25, frames: 6, seconds: 0.24 },
       audio: { rate: 8000, channels: 1, samples: 1920 },
+      audioTracks: [{ rate: 8000, channels: 1, samples: 1920, channelMask: null, name: null }],
+      alphaMode: null,
     });
   });
 

@@ -47,12 +47,16 @@ export async function readTake(path) {
     const head = await readHead(file);
     const { format, number } = head.tracks.video;
     const decoder = new FrameDecoder(format);
-    const take = { frames: [], coded: [], times: [], ends: [], sound: [] };
+    const take = { frames: [], coded: [], times: [], ends: [], repeats: [], sound: [] };
     for await (const part of readParts(file, head)) {
       if (part.kind !== 'block') continue;
       const data = await readBytes(file, part.position, part.bytes);
       if (part.track !== number) {
-        take.sound.push({ time: part.time, data });
+        take.sound.push({ track: part.track, time: part.time, data });
+        continue;
+      }
+      if (part.repeat) {
+        take.repeats.push({ time: part.time, data });
         continue;
       }
       const rgba = Buffer.alloc(4 * format.width * format.height);

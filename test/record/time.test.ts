@@ -13,7 +13,7 @@ const [black, white] = [Uint8Array.of(0, 0, 0, 255), Uint8Array.of(255, 255, 255
 
 test('after an hour at 60000/1001 each frame still has the sound of its own time', () => {
   const timeline = new Timeline(60000 / 1001);
-  const sound = new SoundQueue({ rate: 48000, channels: 1, format: 'int16' });
+  const sound = new SoundQueue([{ rate: 48000, channels: 1, format: 'int16' }]);
   const second = new Int16Array(48000);
   for (let frame = 0; frame < 216_000; frame++) {
     if (sound.heldBytes < 4000) sound.add(second);

@@ -22,14 +22,16 @@ export const Id = {
   TrackNumber: 0xd7,
   TrackUID: 0x73c5,
   TrackType: 0x83,
+  FlagDefault: 0x88,
   FlagLacing: 0x9c,
+  Name: 0x536e,
+  Language: 0x22b59c,
   CodecID: 0x86,
   CodecPrivate: 0x63a2,
   DefaultDuration: 0x23e383,
   Video: 0xe0,
   PixelWidth: 0xb0,
   PixelHeight: 0xba,
-  AlphaMode: 0x53c0,
   Audio: 0xe1,
   SamplingFrequency: 0xb5,
   Channels: 0x9f,
@@ -51,6 +53,11 @@ export const Id = {
   CueTrack: 0xf7,
   CueClusterPosition: 0xf1,
   Tags: 0x1254c367,
+  Tag: 0x7373,
+  Targets: 0x63c0,
+  SimpleTag: 0x67c8,
+  TagName: 0x45a3,
+  TagString: 0x4487,
   Chapters: 0x1043a770,
   Attachments: 0x1941a469,
 } as const;
@@ -167,4 +174,9 @@ export function childValue<Value>(
 ): Value | undefined {
   const [child] = children(content, id);
   return child && read(child);
+}
+
+/** The number in a child, or 0 without one. */
+export function uint(content: Buffer | undefined, id: number): number {
+  return childValue(content, id, readUint) ?? 0;
 }

@@ -3,8 +3,9 @@ import { MiB } from '../../core/size.js';
 import { readBytes, type ByteSource } from '../../formats/byte-source.js';
 import { badFile, unsupportedContent } from '../../formats/file-errors.js';
 import { bigEndian, childValue, Id, MAX_HEADER_BYTES, readHeader, readText, readUint, type Header } from './ebml.js';
+import { readAlphaMode } from './tags.js';
 import { readTracks, type Tracks } from './tracks.js';
-import type { Layout } from './writer.js';
+import { DISCARDABLE, type Layout } from './writer.js';
 
 export interface Head {
   readonly layout: Layout;
@@ -20,8 +21,16 @@ interface Range {
   readonly bytes: number;
 }
 
-/** A block's range is that of its content. `cut` is an element that the end of the file interrupts. */
-export type Block = Range & { readonly kind: 'block'; readonly track: number; readonly time: number };
+/** Its range is that of its content. */
+export interface Block extends Range {
+  readonly kind: 'block';
+  readonly track: number;
+  readonly time: number;
+  /** A copy of the frame before it, which makes players hold a resting picture. */
+  readonly repeat: boolean;
+}
+
+/** `cut` is an element that the end of the file interrupts. */
 export type Part = Block | (Range & { readonly kind: 'index' | 'cut' | 'unreadable' });
 
 const MAX_HEAD_ELEMENT_BYTES = 16 * MiB;
@@ -44,16 +53,17 @@ export async function readHead(source: ByteSource): Promise<Head> {
   const found = new Map<number, Buffer>();
   let claimedSize = Infinity;
   let position = 0;
-  while (!found.has(Id.Info) || !found.has(Id.Tracks)) {
+  for (;;) {
     const header = readHeader(await readUpTo(source, position, MAX_HEADER_BYTES));
     if (typeof header === 'string' || header.id === Id.Cluster) break;
+    if (found.has(Id.Info) && found.has(Id.Tracks) && header.id !== Id.Tags) break;
+    if (header.id !== Id.Segment && position + header.headerBytes + header.size > source.size) break;
     position += header.headerBytes;
     if (header.id === Id.Segment) {
       claimedSize = position + header.size;
       continue;
     }
-    if (position + header.size > source.size) break;
-    const wanted = header.id === Id.EBML || header.id === Id.Info || header.id === Id.Tracks;
+    const wanted = ([Id.EBML, Id.Info, Id.Tracks, Id.Tags] as number[]).includes(header.id);
     if (wanted && header.size <= MAX_HEAD_ELEMENT_BYTES)
       found.set(header.id, await readUpTo(source, position, header.size));
     position += header.size;
@@ -65,7 +75,8 @@ export async function readHead(source: ByteSource): Promise<Head> {
     throw badFile(source.name, 'it ends or is damaged within its header, without which no frame can be read.');
   }
   const tracks = readTracks(content, source.name);
-  const layout = { tracks: content, videoTrack: tracks.video.number, tickNanoseconds };
+  const alphaMode = readAlphaMode(found.get(Id.Tags));
+  const layout = { tracks: content, videoTrack: tracks.video.number, tickNanoseconds, alphaMode };
   return { layout, tracks, bodyAt: position, claimedSize };
 }
 
@@ -139,6 +150,7 @@ function readBlock(name: string, start: Buffer, { position, bytes }: Range, clus
     kind: 'block',
     track: start[0]! - 0x80,
     time: Math.max(0, clusterTime + start.readInt16BE(1)),
+    repeat: (start[3]! & DISCARDABLE) !== 0,
     position: position + BLOCK_HEADER_BYTES,
     bytes: bytes - BLOCK_HEADER_BYTES,
   };

@@ -1,32 +1,21 @@
-// The two tracks of a recording, to and from the content of a Tracks element.
+// The tracks of a recording, to and from the content of a Tracks element.
 import { isCodableSize, PLANES, type FrameFormat } from '../../backend/utvideo.js';
 import { badFile, unsupportedContent } from '../../formats/file-errors.js';
-import { children, childValue, element, floatElement, Id, readFloat, readText, readUint } from './ebml.js';
-import { textElement, uintElement } from './ebml.js';
+import { children, childValue, element, Id, readText, textElement, uint, uintElement } from './ebml.js';
+import { readSound, writeSound, type AudioFormat, type SoundTrack } from './sound-track.js';
 
 export const VIDEO_TRACK = 1;
-export const AUDIO_TRACK = 2;
-
-export type SampleFormat = 'int16' | 'float32';
-
-export interface AudioFormat {
-  readonly rate: number;
-  readonly channels: number;
-  readonly format: SampleFormat;
-}
-
-export const SAMPLE_BYTES: Readonly<Record<SampleFormat, number>> = { int16: 2, float32: 4 };
+export const FIRST_AUDIO_TRACK = 2;
 
 export interface Tracks {
   readonly video: { readonly number: number; readonly format: FrameFormat; readonly frameNanoseconds: number };
-  /** The first track of PCM sound. `sampleBytes` covers one sample of every channel. */
-  readonly audio: { number: number; rate: number; channels: number; sampleBytes: number } | undefined;
+  /** The tracks of PCM sound. */
+  readonly audio: readonly SoundTrack[];
   readonly numbers: readonly number[];
 }
 
 const TrackType = { video: 1, audio: 2 } as const;
 const WINDOWS_CODEC = 'V_MS/VFW/FOURCC';
-const AUDIO_CODECS: Readonly<Record<SampleFormat, string>> = { int16: 'A_PCM/INT/LIT', float32: 'A_PCM/FLOAT/IEEE' };
 
 // CodecPrivate is a BITMAPINFOHEADER and then Ut Video's own 16 bytes.
 const PRIVATE_BYTES = 56;
@@ -53,40 +42,34 @@ function codecPrivate({ width, height, slices }: FrameFormat): Buffer {
   return bytes;
 }
 
-function trackEntry(number: number, type: number, codec: string, ...details: Uint8Array[]): Buffer {
+function trackEntry(number: number, type: number, ...details: Uint8Array[]): Buffer {
   return element(
     Id.TrackEntry,
     uintElement(Id.TrackNumber, number),
     uintElement(Id.TrackUID, number),
     uintElement(Id.TrackType, type),
     uintElement(Id.FlagLacing, 0),
-    textElement(Id.CodecID, codec),
+    // Undetermined; the default is English.
+    textElement(Id.Language, 'und'),
+    ...(number > FIRST_AUDIO_TRACK ? [uintElement(Id.FlagDefault, 0)] : []),
     ...details,
   );
 }
 
-export function writeTracks(format: FrameFormat, fps: number, audio: AudioFormat | undefined): Buffer {
-  const picture = [uintElement(Id.PixelWidth, format.width), uintElement(Id.PixelHeight, format.height)];
+/** Matroska's AlphaMode is left out: it means alpha beside the frames, and Ut Video's is inside them. */
+export function writeTracks(format: FrameFormat, fps: number, audio: readonly AudioFormat[]): Buffer {
   const video = trackEntry(
     VIDEO_TRACK,
     TrackType.video,
-    WINDOWS_CODEC,
+    textElement(Id.CodecID, WINDOWS_CODEC),
     element(Id.CodecPrivate, codecPrivate(format)),
     uintElement(Id.DefaultDuration, Math.round(1e9 / fps)),
-    element(Id.Video, ...picture, uintElement(Id.AlphaMode, 1)),
+    element(Id.Video, uintElement(Id.PixelWidth, format.width), uintElement(Id.PixelHeight, format.height)),
   );
-  if (!audio) return video;
-  const sound = element(
-    Id.Audio,
-    floatElement(Id.SamplingFrequency, audio.rate),
-    uintElement(Id.Channels, audio.channels),
-    uintElement(Id.BitDepth, 8 * SAMPLE_BYTES[audio.format]),
+  const sound = audio.map((track, index) =>
+    trackEntry(FIRST_AUDIO_TRACK + index, TrackType.audio, ...writeSound(track)),
   );
-  return Buffer.concat([video, trackEntry(AUDIO_TRACK, TrackType.audio, AUDIO_CODECS[audio.format], sound)]);
-}
-
-function uint(content: Buffer | undefined, id: number): number {
-  return childValue(content, id, readUint) ?? 0;
+  return Buffer.concat([video, ...sound]);
 }
 
 function readVideo(entry: Buffer | undefined, name: string): Tracks['video'] {
@@ -112,22 +95,12 @@ function readVideo(entry: Buffer | undefined, name: string): Tracks['video'] {
   return { number: uint(entry, Id.TrackNumber), format, frameNanoseconds: uint(entry, Id.DefaultDuration) };
 }
 
-function readAudio(entry: Buffer): Tracks['audio'] {
-  if (!childValue(entry, Id.CodecID, readText)?.startsWith('A_PCM/')) return undefined;
-  const [sound] = children(entry, Id.Audio);
-  const rate = childValue(sound, Id.SamplingFrequency, readFloat) ?? 8000;
-  const channels = uint(sound, Id.Channels) || 1;
-  const sampleBytes = channels * Math.ceil(uint(sound, Id.BitDepth) / 8);
-  const usable = rate >= 1 && rate < 2 ** 32 && sampleBytes > 0;
-  return usable ? { number: uint(entry, Id.TrackNumber), rate, channels, sampleBytes } : undefined;
-}
-
 export function readTracks(content: Buffer, name: string): Tracks {
   const entries = children(content, Id.TrackEntry);
   const video = entries.find((entry) => uint(entry, Id.TrackType) === TrackType.video);
   return {
     video: readVideo(video, name),
-    audio: entries.map(readAudio).find(Boolean),
+    audio: entries.flatMap((entry) => readSound(entry) ?? []),
     numbers: entries.map((entry) => uint(entry, Id.TrackNumber)),
   };
 }

@@ -2,6 +2,7 @@
 // It never sees a frame's own bytes, nor where any of them go.
 import { bigEndian, element, floatElement, Id, openElement, sizeBytes, textElement } from './ebml.js';
 import { uintElement, UNKNOWN_SIZE, voidElement } from './ebml.js';
+import { writeAlphaMode, type AlphaMode } from './tags.js';
 
 /** A block whose bytes are at hand. Times are in ticks. */
 export interface SideBlock {
@@ -21,18 +22,22 @@ export interface Layout {
   readonly tracks: Uint8Array;
   readonly videoTrack: number;
   readonly tickNanoseconds: number;
+  /** Undefined when the take does not say. */
+  readonly alphaMode?: AlphaMode;
 }
 
 const SEEK_HEAD_ROOM = 96;
 const DURATION_ROOM = 11;
 const KEY_FRAME = 0x80;
+/** Matroska's flag for a frame that a player may leave out. It marks those that only repeat a resting picture. */
+export const DISCARDABLE = 0x01;
 /** A block further than this many ticks from a frame gets a cluster of its own, which keeps seeking exact. */
 const CLUSTER_REACH = 1000;
 /** Past this, every other cue goes, so that memory stays flat however long the take. */
 const MAX_CUES = 2 ** 15;
 
-function openBlock(track: number, offset: number, content: Uint8Array[], following: number): Buffer {
-  const timing = Buffer.of(0, 0, KEY_FRAME);
+function openBlock(track: number, offset: number, content: Uint8Array[], following: number, repeat = false): Buffer {
+  const timing = Buffer.of(0, 0, KEY_FRAME | (repeat ? DISCARDABLE : 0));
   timing.writeInt16BE(offset);
   return openElement(Id.SimpleBlock, [sizeBytes(track), timing, ...content], following);
 }
@@ -64,21 +69,22 @@ export class MatroskaWriter {
       textElement(Id.WritingApp, 'pinlane'),
       voidElement(DURATION_ROOM),
     );
-    this.header = Buffer.concat([start, voidElement(SEEK_HEAD_ROOM), info, element(Id.Tracks, layout.tracks)]);
+    const tags = layout.alphaMode ? [element(Id.Tags, writeAlphaMode(layout.alphaMode))] : [];
+    this.header = Buffer.concat([start, voidElement(SEEK_HEAD_ROOM), info, element(Id.Tracks, layout.tracks), ...tags]);
     this.segmentAt = start.length;
     this.tracksAt = start.length + SEEK_HEAD_ROOM + info.length;
     this.position = this.header.length;
   }
 
   /** What goes before a frame's own bytes. The frame comes last, so a whole frame always has its sound. */
-  beforeFrame(time: number, frameBytes: number, beside: readonly SideBlock[] = []): Buffer {
+  beforeFrame(time: number, frameBytes: number, beside: readonly SideBlock[] = [], repeat = false): Buffer {
     const isNear = (block: SideBlock): boolean => Math.abs(block.time - time) <= CLUSTER_REACH;
     // A track's blocks must stay in order, so everything up to the last far one stands alone.
     const firstNear = beside.findLastIndex((block) => !isNear(block)) + 1;
     const alone = this.withoutFrame(beside.slice(0, firstNear));
     this.noteFrame(time);
     const near = beside.slice(firstNear).map((block) => openBlock(block.track, block.time - time, [block.data], 0));
-    const frame = openBlock(this.layout.videoTrack, 0, [], frameBytes);
+    const frame = openBlock(this.layout.videoTrack, 0, [], frameBytes, repeat);
     const cluster = openElement(Id.Cluster, [uintElement(Id.Timestamp, time), ...near, frame], frameBytes);
     this.position += cluster.length + frameBytes;
     return Buffer.concat([alone, cluster]);
