@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that the checks need. It needs root.
 set -euo pipefail
+. "$(dirname "$0")/installers.sh"
 
 packages=(
   gcc g++ git         # the driver test double and the check of layouts; installing from a git URL
@@ -12,7 +13,4 @@ packages=(
   mpv melt # players of takes
   chromium fonts-dejavu-core # the report pages
 )
-if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
-fi
+install_debian "${packages[@]}"

@@ -1,5 +1,5 @@
 // Compiles the driver test double. Each output is named by a hash of its inputs.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -9,9 +9,9 @@ const sources = join(root, 'test/driver-double');
 export const headers = join(root, '.toolchain/headers/targets/x86_64-linux/include');
 const cache = join(root, 'node_modules/.cache/pinlane-double');
 
-const EVERY_BUILD = ['-O2', '-Wall', '-fPIC', '-fvisibility=hidden', '-fno-strict-aliasing'];
-// The state must outlive any one thread's handle on the library.
-const LIBRARY = ['-shared', '-Wl,-Bsymbolic,-z,defs,-z,nodelete'];
+export const MINGW = 'x86_64-w64-mingw32-gcc';
+
+const EVERY_BUILD = ['-O2', '-Wall', '-fno-strict-aliasing'];
 /** Each operation rounds as it is written, in the mode of the moment, and loops over lanes use the host's vectors. */
 const INTERPRETER = [
   '-march=native',
@@ -55,19 +55,58 @@ export function compile(name: string, command: string[], files: string[], input 
     input,
     encoding: 'utf8',
   });
-  if (status !== 0) throw new Error(`The driver test double could not build ${name}:\n${stderr}`);
+  if (status !== 0) throw new Error(`Could not build ${name}:\n${stderr}`);
   return output;
 }
 
-function buildInterpreter(): string {
+function buildInterpreter(command: string[], included: string[] = []): string {
   const files = sourcesIn(join(sources, 'ptx'));
   // The compiler does not read this. It keeps a build from being used on another kind of processor.
   const features = /^flags.*/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[0];
-  return compile('interpreter.o', ['gcc', ...EVERY_BUILD, ...INTERPRETER, '-r', ...files], files, features);
+  const flags = [...INTERPRETER, ...included.flatMap((file) => ['-include', file]), '-r'];
+  return compile('interpreter.o', [...command, ...flags, ...files], [...files, ...included], features);
+}
+
+function buildWith(name: string, command: string[], system: string, linked: string[]): string {
+  const files = [...sourcesIn(sources), ...sourcesIn(join(sources, system))];
+  return compile(name, [...command, '-fcx-limited-range', '-isystem', headers, ...files, ...linked], files);
 }
 
 export function buildDriver(): string {
-  const files = sourcesIn(sources);
-  const flags = ['-fcx-limited-range', ...EVERY_BUILD, ...LIBRARY, '-isystem', headers];
-  return compile('driver.so', ['gcc', ...flags, ...files, buildInterpreter(), '-lm', '-ldl', '-pthread'], files);
+  const command = ['gcc', ...EVERY_BUILD, '-fPIC', '-fvisibility=hidden'];
+  // The state must outlive any one thread's handle on the library.
+  const library = ['-shared', '-Wl,-Bsymbolic,-z,defs,-z,nodelete', '-lm', '-ldl', '-pthread'];
+  return buildWith('driver.so', command, 'linux', [buildInterpreter(command), ...library]);
+}
+
+/** A file that gives a DLL its own name, and any exports that are listed. */
+function definitions(name: string, exported: string[] = []): string {
+  const text = [`LIBRARY ${name}`, 'EXPORTS', ...exported, ''].join('\n');
+  return compile(`${name}.def`, ['sh', '-c', 'cat >"$1"'], [], text);
+}
+
+/** The files to be named nvcuda.dll, nvml.dll and cufft64_11.dll. The last two forward to the first, which has the state. */
+export function buildWindowsDriver(): Record<string, string> {
+  const command = [MINGW, ...EVERY_BUILD, '-D__USE_MINGW_ANSI_STDIO'];
+  // gcc cannot align Windows' stack for wide vectors.
+  const interpreter = buildInterpreter(
+    [...command, '-Wa,-muse-unaligned-vector-move'],
+    [join(sources, 'windows/heap.h')],
+  );
+  const library = ['-shared', '-static', '-Wl,--export-all-symbols', definitions('nvcuda.dll'), '-lpthread', '-lntdll'];
+  const driver = buildWith('nvcuda.dll', command, 'windows', [interpreter, ...library]);
+  const symbols = execFileSync('x86_64-w64-mingw32-nm', ['--extern-only', '--format=just-symbols', driver], {
+    encoding: 'utf8',
+  }).split('\n');
+  const forwarder = (name: string, prefix: string) => {
+    const exported = symbols
+      .filter((symbol) => symbol.startsWith(prefix))
+      .map((symbol) => `${symbol} = nvcuda.${symbol}`);
+    return [name, compile(name, [MINGW, '-shared', definitions(name, exported)], [])];
+  };
+  return Object.fromEntries([
+    ['nvcuda.dll', driver],
+    forwarder('nvml.dll', 'nvml'),
+    forwarder('cufft64_11.dll', 'cufft'),
+  ]);
 }

@@ -29,7 +29,7 @@ static bool starts_with(const char *text, const char *prefix) { return !strncmp(
 
 void plan_failure(const char *rule) {
   struct failure *failure = calloc(1, sizeof *failure);
-  sscanf(rule, "%63s %ld %d %ld", failure->name, &failure->after, &failure->status, &failure->times);
+  sscanf(rule, "%63s %zd %d %zd", failure->name, &failure->after, &failure->status, &failure->times);
   failure->next = failures;
   failures = failure;
 }
@@ -94,9 +94,8 @@ CONTROL int64_t double_call_count(const char *name) {
 
 CONTROL const char *double_calls(void) {
   LOCK;
-  FILE *reply = start_reply();
-  for (size_t i = logged - MIN(logged, COUNT(recent)); i < logged; i++) fprintf(reply, "%s\n", recent[i % COUNT(recent)]);
-  return finish_reply(reply);
+  for (size_t i = logged - MIN(logged, COUNT(recent)); i < logged; i++) reply("%s\n", recent[i % COUNT(recent)]);
+  return finish_reply();
 }
 
 CONTROL const char *double_failed_call(void) {

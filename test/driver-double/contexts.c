@@ -25,8 +25,10 @@ int64_t free_bytes(const struct context *context) {
 }
 
 CUresult check_room(const struct context *context, size_t bytes) {
+  // WDDM pages memory out to the host, here up to the card's size again.
+  if (settings.wddm && bytes <= (size_t)MAX(2 * settings.memory - context->used, 0)) return CUDA_SUCCESS;
   if (bytes <= (size_t)free_bytes(context)) return CUDA_SUCCESS;
-  return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes do not fit in the %ld that are free", bytes, free_bytes(context));
+  return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes do not fit in the %zd that are free", bytes, free_bytes(context));
 }
 
 void reset_contexts(void) {

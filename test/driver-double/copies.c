@@ -47,13 +47,13 @@ static CUresult check_side(struct side side, const struct stream *stream, struct
     reason = "spans pinned and unpinned memory";
   } else if (!host_has(range->start, range->bytes)) {
     reason = "is not this process's memory";
-    violation("the host range at %#lx %s", range->start, reason);
+    violation("the host range at %#zx %s", range->start, reason);
   } else {
     range->bytes = 0;
   }
   if (!reason) return CUDA_SUCCESS;
   const char *role = range->written ? "target" : "source";
-  return refuse(CUDA_ERROR_INVALID_VALUE, "the %s of %zu bytes at %#lx %s", role, range->bytes, range->start, reason);
+  return refuse(CUDA_ERROR_INVALID_VALUE, "the %s of %zu bytes at %#zx %s", role, range->bytes, range->start, reason);
 }
 
 static bool crosses_devices(struct side to, struct side from) {

@@ -14,8 +14,12 @@
 #include <nvml.h>
 #pragma GCC visibility pop
 
+#ifdef _WIN32
+#define CONTROL  // The linker exports everything.
+#else
 #define CONTROL __attribute__((visibility("default")))
-#define PRINTF(position) __attribute__((format(printf, position, position + 1)))
+#endif
+#define PRINTF(position) __attribute__((format(gnu_printf, position, position + 1)))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -44,7 +48,7 @@ enum {
 enum { PEER_NONE, PEER_WORKS, PEER_ZEROS };
 extern struct settings {
   int64_t devices, memory, context_cost, plan_cost, other_process, pinned_cap, driver_version, late_queries;
-  int64_t compute_capability, virtual_memory, pageable_access, peer, held, verbose, pid_offset;
+  int64_t compute_capability, virtual_memory, pageable_access, peer, held, verbose, pid_offset, wddm;
 } settings;
 void reset_settings(void);
 
@@ -83,8 +87,8 @@ void violation(const char *format, ...) PRINTF(1);
 /** Notes why a call fails, and returns `status`. */
 int refuse(int status, const char *format, ...) PRINTF(2);
 /** Text for a control to return. `finish_reply` gives it, valid until this thread's next reply. */
-FILE *start_reply(void);
-const char *finish_reply(FILE *reply);
+void reply(const char *format, ...) PRINTF(1);
+const char *finish_reply(void);
 
 // contexts.c
 struct context {
@@ -174,7 +178,6 @@ struct region *create_region(enum kind kind, struct context *context, uintptr_t 
 void forget_region(void *region);
 struct region *first_region_in(uintptr_t start, size_t bytes);
 struct region *region_at(uintptr_t address);
-bool host_has(uintptr_t start, size_t bytes);
 /** Why `context` cannot reach `range` through regions up to the id `newest`, or null when it can. */
 const char *unreachable(const struct context *context, struct range range, int newest);
 void fill_with_junk(uintptr_t start, size_t bytes);
@@ -190,6 +193,31 @@ struct reservation {
   uintptr_t start, end;
 };
 struct reservation *reservation_at(uintptr_t address);
+/** Physical memory. It lives while its handle or a mapping does. */
+struct backing {
+  int holders;
+  struct context *context;
+  /** Another process's memory takes none of ours. */
+  bool imported;
+  /** Where the system keeps its bytes. */
+  uintptr_t store;
+  size_t bytes;
+  uint8_t junked[];
+};
+
+// linux/system.c and windows/system.c. An address of 0 is a refusal.
+uintptr_t allocate_pages(size_t bytes);
+uintptr_t reserve_pages(size_t bytes, size_t alignment);
+void release_pages(uintptr_t start, size_t bytes);
+bool host_has(uintptr_t start, size_t bytes);
+bool create_store(struct backing *backing);
+/** The size of another process's memory; 0 for a bad handle. */
+size_t import_store(void *shared, CUmemAllocationHandleType type, uintptr_t *store);
+void destroy_store(struct backing *backing);
+bool map_store(struct backing *backing, uintptr_t address);
+void unmap_store(struct backing *backing, uintptr_t address);
+void *own_symbol(const char *symbol);
+unsigned parent_id(void);
 
 // queue.c
 struct stream {

@@ -1,8 +1,6 @@
 // cuGetProcAddress: one name is several functions, by the version that is asked for and by the kind of default stream.
 #include "double.h"
 
-#include <dlfcn.h>
-
 #undef cuGetProcAddress
 
 /** Later versions of a name that came after CUDA 3.2, when most got their second. */
@@ -18,13 +16,9 @@ static const struct {
 };
 
 static void *own(const char *name, const char *suffix, const char *twin) {
-  // A preloaded library may stand in front of dlsym, which a driver has no need of.
-  void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-  Dl_info self;
   char symbol[128];
-  dladdr((void *)own, &self);
   snprintf(symbol, sizeof symbol, "%s%s%s", name, suffix, twin);
-  return look_up(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD), symbol);
+  return own_symbol(symbol);
 }
 
 static const char *suffix_of(const char *name, int version) {

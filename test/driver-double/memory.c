@@ -1,22 +1,20 @@
 // Plain device allocations and pinned host memory.
 #include "double.h"
 
-#include <sys/mman.h>
-
 _Static_assert(CU_MEMHOSTALLOC_PORTABLE == CU_MEMHOSTREGISTER_PORTABLE, "regions keep either kind of flags");
 _Static_assert(CU_MEMHOSTALLOC_DEVICEMAP == CU_MEMHOSTREGISTER_DEVICEMAP, "regions keep either kind of flags");
 
 void unmap_pages(void *self) {
   struct region *region = self;
   forget_region(region);
-  munmap((void *)region->start, region->end - region->start);
+  release_pages(region->start, region->end - region->start);
   free(region->junked);
 }
 
 struct region *map_pages(enum kind kind, size_t bytes) {
-  void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (pages == MAP_FAILED) return NULL;
-  struct region *region = create_region(kind, current, (uintptr_t)pages, bytes, unmap_pages);
+  uintptr_t pages = allocate_pages(bytes);
+  if (!pages) return NULL;
+  struct region *region = create_region(kind, current, pages, bytes, unmap_pages);
   if (kind == ALLOCATION) region->junked = calloc(bytes / JUNK_PIECE + 1, 1);
   return region;
 }
@@ -30,7 +28,7 @@ static CUresult wait_and_free(enum kind kind, uintptr_t address) {
   if (!address) return CUDA_SUCCESS;
   struct region *region = region_starting_at(kind, address);
   if (!region) {
-    violation("%#lx was freed already, or never allocated by the matching call", address);
+    violation("%#zx was freed already, or never allocated by the matching call", address);
     return CUDA_ERROR_INVALID_VALUE;
   }
   drain(kind == ALLOCATION ? region->object.context : NULL);
@@ -81,7 +79,7 @@ static CUresult check_pinned_cap(size_t bytes) {
   EACH(struct region, region, HOST_ALLOCATION) pinned += region->end - region->start;
   EACH(struct region, region, REGISTRATION) pinned += region->end - region->start;
   if (pinned <= (size_t)settings.pinned_cap) return CUDA_SUCCESS;
-  return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu pinned bytes would pass the cap of %ld", pinned, settings.pinned_cap);
+  return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu pinned bytes would pass the cap of %zd", pinned, settings.pinned_cap);
 }
 
 CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
@@ -110,7 +108,7 @@ CUresult cuMemHostRegister(void *address, size_t bytes, unsigned flags) {
   REQUIRE(!(flags & ~(CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)));
   struct region *taken = first_region_in(start, bytes);
   REQUIRE(!taken || is_host(taken));
-  if (taken) return refuse(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "it overlaps the pinned memory at %#lx", taken->start);
+  if (taken) return refuse(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "it overlaps the pinned memory at %#zx", taken->start);
   TRY(check_pinned_cap(bytes));
   create_region(REGISTRATION, current, start, bytes, forget_region)->flags = flags;
   return CUDA_SUCCESS;

@@ -52,8 +52,9 @@ static nvmlReturn_t list_processes(nvmlDevice_t card, unsigned *count, void *pro
   nvmlProcessInfo_t found[2];
   unsigned room = *count;
   *count = 0;
-  if (settings.other_process) found[(*count)++] = (nvmlProcessInfo_t){getppid(), settings.other_process, ~0u, ~0u};
+  if (settings.other_process) found[(*count)++] = (nvmlProcessInfo_t){parent_id(), settings.other_process, ~0u, ~0u};
   if (context->retains) found[(*count)++] = (nvmlProcessInfo_t){getpid() + settings.pid_offset, context->used + settings.context_cost, ~0u, ~0u};
+  for (unsigned i = 0; settings.wddm && i < *count; i++) found[i].usedGpuMemory = NVML_VALUE_NOT_AVAILABLE;
   if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
   if (*count && !processes) return NVML_ERROR_INVALID_ARGUMENT;
   for (unsigned i = 0; i < *count; i++) memcpy((char *)processes + i * record_bytes, &found[i], sizeof *found);
@@ -80,6 +81,15 @@ CONTROL nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v2(nvmlDevice_t card,
 
 nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t card, unsigned *count, nvmlProcessInfo_t *processes) {
   return nvmlDeviceGetGraphicsRunningProcesses_v2(card, count, processes);
+}
+
+nvmlReturn_t nvmlDeviceGetDriverModel(nvmlDevice_t card, nvmlDriverModel_t *now, nvmlDriverModel_t *pending) {
+  ENTER(NEEDS_NOTHING);
+  TRY(check_card(card, now ?: pending));
+  if (!settings.wddm) return NVML_ERROR_NOT_SUPPORTED;
+  if (now) *now = NVML_DRIVER_WDDM;
+  if (pending) *pending = NVML_DRIVER_WDDM;
+  return NVML_SUCCESS;
 }
 
 #define LINK_FIGURE(call, figure)                         \

@@ -87,14 +87,13 @@ void reset_objects(void) {
 
 CONTROL const char *double_leaks(void) {
   LOCK;
-  FILE *reply = start_reply();
   int retains = 0;
   for (int device = 0; device < MAX_DEVICES; device++) retains += contexts[device].retains;
-  if (retains) fprintf(reply, "contexts %d\n", retains);
+  if (retains) reply("contexts %d\n", retains);
   for (enum kind kind = 0; kind < KINDS; kind++) {
     int count = abandoned[kind];
     EACH(struct object, object, kind) count += counts_as_leak(object);
-    if (count) fprintf(reply, "%ss %d\n", NAMES[kind], count);
+    if (count) reply("%ss %d\n", NAMES[kind], count);
   }
-  return finish_reply(reply);
+  return finish_reply();
 }

@@ -72,7 +72,7 @@ static void perform(struct work *work) {
     struct range range = work->ranges[i];
     const char *reason = unreachable(work->through[i] ? work->through[i] : work->context, range, work->newest);
     if (reason) {
-      violation("when it ran, its range of %zu bytes at %#lx %s", range.bytes, range.start, reason);
+      violation("when it ran, its range of %zu bytes at %#zx %s", range.bytes, range.start, reason);
       work->context->dead = CUDA_ERROR_ILLEGAL_ADDRESS;
       return;
     }
@@ -127,7 +127,7 @@ void check_range_idle(uintptr_t start, size_t bytes) {
   EACH_QUEUED(work) {
     for (size_t i = 0; i < COUNT(work->ranges); i++) {
       if (work->context->dead || !overlap(work->ranges[i], (struct range){start, bytes})) continue;
-      return violation("a queued %s still uses the memory at %#lx", work->call, start);
+      return violation("a queued %s still uses the memory at %#zx", work->call, start);
     }
   }
 }

@@ -1,8 +1,6 @@
 // The address map: what lies where, and which card may reach it.
 #include "double.h"
 
-#include <sys/mman.h>
-
 static struct region **sorted;
 static size_t count, capacity;
 
@@ -19,7 +17,7 @@ static size_t first_ending_after(uintptr_t address) {
 struct region *create_region(enum kind kind, struct context *context, uintptr_t start, size_t bytes, void (*finish)(void *)) {
   // The OS hands out a registered address again only if its owner freed it.
   for (struct region *stale; (stale = first_region_in(start, bytes));) {
-    violation("the host memory at %#lx was freed while it was registered", stale->start);
+    violation("the host memory at %#zx was freed while it was registered", stale->start);
     destroy_object(stale);
   }
   struct region *region = create_object(kind, sizeof *region, context, finish);
@@ -42,10 +40,6 @@ struct region *first_region_in(uintptr_t start, size_t bytes) {
 }
 
 struct region *region_at(uintptr_t address) { return first_region_in(address, 1); }
-
-bool host_has(uintptr_t start, size_t bytes) {
-  return msync((void *)(start - start % PAGE_BYTES), bytes + start % PAGE_BYTES, MS_ASYNC) == 0;
-}
 
 static bool may_access(const struct context *context, const struct region *region, bool writing) {
   const struct context *owner = region->object.context;

@@ -37,21 +37,26 @@ int refuse(int status, const char *format, ...) {
 static __thread char *reply_text;
 static __thread size_t reply_bytes;
 
-FILE *start_reply(void) {
-  free(reply_text);
-  return open_memstream(&reply_text, &reply_bytes);
+void reply(const char *format, ...) {
+  enum { MOST = 512 };
+  reply_text = realloc(reply_text, ROUND_UP(reply_bytes + MOST, 1 << 16));
+  va_list values;
+  va_start(values, format);
+  int bytes = vsnprintf(reply_text + reply_bytes, MOST, format, values);
+  va_end(values);
+  reply_bytes += MIN(bytes, MOST - 1);
 }
 
-const char *finish_reply(FILE *reply) {
-  fclose(reply);
-  return reply_text;
+const char *finish_reply(void) {
+  const char *text = reply_bytes ? reply_text : "";
+  reply_bytes = 0;
+  return text;
 }
 
 static const char *list(const struct notes *notes) {
   LOCK;
-  FILE *reply = start_reply();
-  for (size_t i = 0; i < notes->count; i++) fprintf(reply, "%s\n", notes->lines[i]);
-  return finish_reply(reply);
+  for (size_t i = 0; i < notes->count; i++) reply("%s\n", notes->lines[i]);
+  return finish_reply();
 }
 
 CONTROL const char *double_violations(void) { return list(&violations); }

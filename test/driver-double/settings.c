@@ -20,13 +20,14 @@ static const struct {
     {"pageableAccess", &settings.pageable_access, false},
     {"peer", &settings.peer, PEER_WORKS},
     {"pidOffset", &settings.pid_offset, 0},
+    {"wddm", &settings.wddm, false},
     {"held", &settings.held, false},
     {"verbose", &settings.verbose, false},
 };
 
 static bool apply(char *line) {
-  const char *name = strsep(&line, "=");
-  if (!line) return false;
+  const char *name = strtok_r(line, "=", &line);
+  if (!name || !*line) return false;
   if (!strcmp(name, "fail")) return plan_failure(line), true;
   for (size_t i = 0; i < COUNT(NUMBERS); i++) {
     if (strcmp(name, NUMBERS[i].name)) continue;
@@ -42,7 +43,7 @@ CONTROL bool double_configure(const char *text) {
   LOCK;
   char *copy = strdup(text), *rest = copy;
   bool understood = true;
-  for (char *line; (line = strsep(&rest, "\n"));) understood &= !*line || apply(line);
+  for (char *line; (line = strtok_r(rest, "\n", &rest));) understood &= apply(line);
   free(copy);
   return understood;
 }

@@ -1,41 +1,15 @@
-// Reservations, physical memory and mappings. Physical memory is part of one sparse file, so it keeps its bytes
-// wherever it is mapped, and costs nothing until it is used.
+// Reservations, physical memory and mappings.
 #include "double.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-/** Lives while its handle or a mapping does. */
-struct backing {
-  int holders;
-  struct context *context;
-  /** The file of another process's memory, which takes none of ours; else 0. */
-  int imported;
-  size_t offset, bytes;
-  uint8_t junked[];
-};
 
 struct physical {
   struct object object;
   struct backing *backing;
 };
 
-static int file = -1;
-static size_t file_bytes;
-
-static void *map_nothing(uintptr_t address, size_t bytes, int flags) {
-  return mmap((void *)address, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
-}
-
 static void let_go(struct backing *backing) {
   if (--backing->holders) return;
-  if (backing->imported) {
-    close(backing->imported);
-  } else {
-    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, backing->offset, backing->bytes);
-    backing->context->used -= backing->bytes;
-  }
+  destroy_store(backing);
+  if (!backing->imported) backing->context->used -= backing->bytes;
   free(backing);
 }
 
@@ -50,13 +24,13 @@ static CUmemGenericAllocationHandle create_handle(struct backing *backing) {
 static void finish_mapping(void *self) {
   struct region *mapping = self;
   forget_region(mapping);
-  map_nothing(mapping->start, mapping->end - mapping->start, MAP_FIXED);
+  unmap_store(mapping->backing, mapping->start);
   let_go(mapping->backing);
 }
 
 static void finish_reservation(void *self) {
   struct reservation *reservation = self;
-  munmap((void *)reservation->start, reservation->end - reservation->start);
+  release_pages(reservation->start, reservation->end - reservation->start);
 }
 
 struct reservation *reservation_at(uintptr_t address) {
@@ -83,9 +57,9 @@ static CUresult check_whole_mappings(uintptr_t start, size_t bytes) {
   REQUIRE(bytes > 0);
   for (uintptr_t address = start; address != start + bytes;) {
     struct region *mapping = region_at(address);
-    if (!mapping || mapping->object.kind != MAPPING) return refuse(CUDA_ERROR_INVALID_VALUE, "%#lx is not mapped", address);
+    if (!mapping || mapping->object.kind != MAPPING) return refuse(CUDA_ERROR_INVALID_VALUE, "%#zx is not mapped", address);
     if (mapping->start != address || mapping->end > start + bytes) {
-      return refuse(CUDA_ERROR_INVALID_VALUE, "the range covers only part of the mapping at %#lx", mapping->start);
+      return refuse(CUDA_ERROR_INVALID_VALUE, "the range covers only part of the mapping at %#zx", mapping->start);
     }
     address = mapping->end;
   }
@@ -105,14 +79,10 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignmen
   TRY(check_support());
   REQUIRE(address && bytes > 0 && bytes % GRANULARITY == 0 && hint % GRANULARITY == 0);
   REQUIRE(flags == 0 && (alignment & (alignment - 1)) == 0);
-  alignment = MAX(alignment, GRANULARITY);
-  char *pages = map_nothing(0, bytes + alignment, 0);
-  if (pages == MAP_FAILED) return refuse(CUDA_ERROR_OUT_OF_MEMORY, "no room for %zu bytes of addresses", bytes);
-  size_t lead = -(uintptr_t)pages % alignment;
-  if (lead) munmap(pages, lead);
-  munmap(pages + lead + bytes, alignment - lead);
+  uintptr_t pages = reserve_pages(bytes, MAX(alignment, GRANULARITY));
+  if (!pages) return refuse(CUDA_ERROR_OUT_OF_MEMORY, "no room for %zu bytes of addresses", bytes);
   struct reservation *reservation = create_object(RESERVATION, sizeof *reservation, current, finish_reservation);
-  *address = reservation->start = (uintptr_t)pages + lead;
+  *address = reservation->start = pages;
   reservation->end = reservation->start + bytes;
   return CUDA_SUCCESS;
 }
@@ -132,24 +102,23 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes, const C
   REQUIRE(handle && bytes > 0 && bytes % GRANULARITY == 0 && flags == 0);
   struct context *context = &contexts[properties->location.id];
   TRY(check_room(context, bytes));
-  if (file < 0) file = memfd_create("driver-double", MFD_CLOEXEC);
-  if (ftruncate(file, file_bytes + bytes)) return refuse(CUDA_ERROR_OPERATING_SYSTEM, "%m");
   struct backing *backing = calloc(1, sizeof *backing + bytes / JUNK_PIECE);
-  *backing = (struct backing){.holders = 1, .context = context, .offset = file_bytes, .bytes = bytes};
-  file_bytes += bytes;
+  *backing = (struct backing){.holders = 1, .context = context, .bytes = bytes};
+  if (!create_store(backing)) return free(backing), refuse(CUDA_ERROR_OPERATING_SYSTEM, "the host has no room");
   context->used += bytes;
   *handle = create_handle(backing);
   return CUDA_SUCCESS;
 }
 
-/** The descriptor is that of an ordinary file, which a stand-in for the exporter makes. */
 CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type) {
   ENTER(NEEDS_CONTEXT);
   TRY(check_support());
-  off_t bytes = lseek((intptr_t)shared, 0, SEEK_END);
-  REQUIRE(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && bytes > 0 && bytes % GRANULARITY == 0);
+  REQUIRE(handle);
+  uintptr_t store;
+  size_t bytes = import_store(shared, type, &store);
+  REQUIRE(bytes > 0);
   struct backing *backing = calloc(1, sizeof *backing + bytes / JUNK_PIECE);
-  *backing = (struct backing){.holders = 1, .context = current, .imported = fcntl((intptr_t)shared, F_DUPFD_CLOEXEC, 1), .bytes = bytes};
+  *backing = (struct backing){.holders = 1, .context = current, .imported = true, .store = store, .bytes = bytes};
   memset(backing->junked, true, bytes / JUNK_PIECE);
   *handle = create_handle(backing);
   return CUDA_SUCCESS;
@@ -171,8 +140,7 @@ CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGeneric
   REQUIRE(reservation && bytes <= reservation->end - address && !first_region_in(address, bytes));
   struct backing *backing = physical->backing;
   if (offset || bytes != backing->bytes) return refuse(CUDA_ERROR_NOT_SUPPORTED, "a handle can only be mapped whole");
-  void *pages = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, backing->imported ?: file, backing->offset);
-  if (pages == MAP_FAILED) return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%m");
+  if (!map_store(backing, address)) return refuse(CUDA_ERROR_OUT_OF_MEMORY, "the host has no room");
   struct region *mapping = create_region(MAPPING, backing->context, address, bytes, finish_mapping);
   mapping->backing = backing;
   mapping->junked = backing->junked;

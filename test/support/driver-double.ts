@@ -3,8 +3,11 @@
 import koffi from 'koffi';
 import { buildDriver, missingForBuild } from '../driver-double/build.js';
 
+/** Under Wine there is no compiler, so the test that starts Windows' Node names the library. */
+let built = process.env.PINLANE_TEST_DOUBLE;
+
 /** The `skip` option of a test that uses the double. */
-export const withoutDriverDouble = missingForBuild();
+export const withoutDriverDouble = !built && missingForBuild();
 
 const PEER_MODES = ['none', 'works', 'zeros'] as const;
 
@@ -23,6 +26,8 @@ export interface DoubleSettings {
   /** What NVML adds to this process's id, as it seems to in a container. */
   pidOffset?: number;
   pinnedCap?: number;
+  /** As under Windows' display driver: NVML knows no process's share, and a full card is paged out up to its size again. */
+  wddm?: boolean;
   /** 12040 by default. */
   driverVersion?: number;
   /** What the cards report, such as 70 for 7.0; 75 by default. */
@@ -78,8 +83,6 @@ export function settingLines({ peer, fail, ...numbers }: DoubleSettings): string
   const [name, afterCalls, status, times = 1] = fail;
   return [...lines, `fail=${name} ${afterCalls} ${status} ${Math.min(times, Number.MAX_SAFE_INTEGER)}`];
 }
-
-let built: string | undefined;
 
 function build(): string {
   return (built ??= buildDriver());
