@@ -21,6 +21,8 @@ export interface WavStream {
   close(): void;
 }
 
+type Samples = Omit<WavHeader, 'offset' | 'dtype'>;
+
 function toSamples(bytes: Uint8Array, encoding: Encoding): Int16Array | Float32Array {
   const count = bytes.length / encodedSize(encoding);
   const isShort = encoding.type === 'int16';
@@ -29,7 +31,7 @@ function toSamples(bytes: Uint8Array, encoding: Encoding): Int16Array | Float32A
   return samples;
 }
 
-async function* readBlocks(take: ByteStream['take'], header: WavHeader): WavStream['blocks'] {
+async function* readBlocks(take: ByteStream['take'], header: Samples): WavStream['blocks'] {
   const { bytes, frameBytes, encoding, padded } = header;
   let evidence: Evidence = 'silence';
   const pending = new Uint8Array(MAX_BLOCK_BYTES + frameBytes);
@@ -48,32 +50,42 @@ async function* readBlocks(take: ByteStream['take'], header: WavHeader): WavStre
   }
 }
 
-/** Reads WAV from a file's stream or a pipe, of known length or not. `name` is what errors call it. */
-export async function openWavStream(input: Readable, name: string): Promise<WavStream> {
-  const stream = new ByteStream(name, input);
+function streamOf(input: Readable, stream: ByteStream, samples: Samples): WavStream {
   let isClosed = false;
   const close = (): void => {
     isClosed = true;
     input.destroy();
   };
   const take = (most: number): Promise<Uint8Array> =>
-    withIo('read', name, () => stream.take(most)).catch((error: unknown) => {
+    withIo('read', stream.name, () => stream.take(most)).catch((error: unknown) => {
       if (isClosed) return new Uint8Array(0);
       throw error;
     });
-  async function* blocks(header: WavHeader): WavStream['blocks'] {
+  async function* blocks(): WavStream['blocks'] {
     try {
-      yield* readBlocks(take, header);
+      yield* readBlocks(take, samples);
     } finally {
       close();
     }
   }
+  const { rate, channels, channelMask } = samples;
+  return { rate, channels, channelMask, blocks: blocks(), close };
+}
+
+/** Reads WAV from a file's stream or a pipe, of known length or not. `name` is what errors call it. */
+export async function openWavStream(input: Readable, name: string): Promise<WavStream> {
+  const stream = new ByteStream(name, input);
   try {
-    const header = await withIo('read', name, () => readWavHeader(stream));
-    const { rate, channels, channelMask } = header;
-    return { rate, channels, channelMask, blocks: blocks(header), close };
+    return streamOf(input, stream, await withIo('read', name, () => readWavHeader(stream)));
   } catch (error) {
-    close();
+    input.destroy();
     throw error;
   }
+}
+
+/** The same for little-endian floats that come with no header. */
+export function floatStream(input: Readable, name: string, rate: number, channels: number): WavStream {
+  const encoding = { type: 'float32', bigEndian: false } as const;
+  const samples = { rate, channels, channelMask: undefined, frameBytes: 4 * channels, encoding, bytes: Infinity };
+  return streamOf(input, new ByteStream(name, input), samples);
 }

@@ -25,6 +25,7 @@ export class WavFeed implements Disposable {
   private wanted = 0;
   private ended = false;
   private failure: Error | undefined;
+  private earliestStart = Infinity;
 
   private constructor(
     private readonly wav: WavStream,
@@ -40,6 +41,21 @@ export class WavFeed implements Disposable {
     const feed = new WavFeed(await openWavStream(input, path), live);
     if (!live) await feed.changes.until(() => feed.read > 0 || feed.ended);
     return feed;
+  }
+
+  /** For sound that comes as it is played. Resolves with its first samples. */
+  static async live(sound: WavStream): Promise<WavFeed> {
+    const feed = new WavFeed(sound, true);
+    await feed.changes.until(() => feed.read > 0 || feed.ended);
+    return feed;
+  }
+
+  /**
+   * When the first sample of live sound was played, in seconds of `process.hrtime`. No block arrives before its time, so
+   * the one that was least late tells, and a busy event loop does not shift it. Infinity before the first block.
+   */
+  get startedAt(): number {
+    return this.earliestStart;
   }
 
   /** For the take, before any sound is given to it. */
@@ -106,6 +122,8 @@ export class WavFeed implements Disposable {
       for await (const block of this.wav.blocks) {
         this.blocks.push(block);
         this.read += block.length;
+        const played = this.read / this.wav.channels / this.wav.rate;
+        this.earliestStart = Math.min(this.earliestStart, Number(process.hrtime.bigint()) / 1e9 - played);
         this.changes.announce();
         await this.changes.until(() => this.read < this.wanted + ahead || this.ended);
       }

@@ -1,0 +1,17 @@
+// What the computer is playing, or one of its inputs, as live sound for a take.
+import { unsupported } from '../core/errors.js';
+import { openLinuxSound } from './system-audio-linux.js';
+import { WavFeed } from './wav-feed.js';
+
+/** Whether the value of `--audio` is `system` or `system:SOURCE`. A file of such a name is given as `./system`. */
+export function isSystemAudio(audio: string): boolean {
+  return /^system(:|$)/.test(audio);
+}
+
+/** Resolves once sound is coming. `system` is what the default output plays, and `system:SOURCE` a source by its name. */
+export async function openSystemAudio(audio: string): Promise<WavFeed> {
+  if (process.platform !== 'linux') {
+    throw unsupported(`--audio ${audio} needs Linux. Give a WAV file, or a pipe that another program fills.`);
+  }
+  return WavFeed.live(await openLinuxSound(audio.slice('system:'.length) || undefined));
+}
