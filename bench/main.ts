@@ -4,6 +4,7 @@ import { PinlaneError } from 'pinlane';
 const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<void> }>> = {
   arrays: () => import('./arrays.js'),
   capture: () => import('./capture.js'),
+  export: () => import('./export.js'),
   fft: () => import('./fft.js'),
   profile: () => import('./profile.js'),
   program: () => import('./program.js'),

@@ -54,6 +54,8 @@ export type { RecordProgramOptions } from './record/capture/options.js';
 export { recordProgram, type ProgramRecording } from './record/capture/record-program.js';
 export type { RecordedFile } from './record/capture/reel.js';
 export type { RecordingInfo } from './record/contents.js';
+export { exportTake, type TakeExport } from './record/export/export-take.js';
+export type { ExportOptions, ExportProgress } from './record/export/options.js';
 export type { AudioOptions, FrameOptions, PixelLayout, RecordOptions } from './record/options.js';
 export { record } from './record/record.js';
 export { repair, type Repair } from './record/repair.js';

@@ -25,6 +25,7 @@ const COMMANDS = new Map([
   ['record', async () => (await import('./record.js')).addRecordCommand],
   ['verify', async () => (await import('./verify.js')).addVerifyCommand],
   ['repair', async () => (await import('./repair.js')).addRepairCommand],
+  ['export', async () => (await import('./export.js')).addExportCommand],
 ]);
 
 const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
