@@ -78,8 +78,10 @@ export function assign(target: Opened, source: Opened | Scalar): void {
   const values = isScalar(source) ? scalarTerm(CALL, source, view.dtype) : termOfArgument(source, SIDES.source);
   const term = fitted(values, view);
   if (view.bytes === 0) return;
-  if (isScalar(source)) return write(target, term, undefined);
-  if (!overlap(view, source.view) || coincide(view, source.view)) return write(target, term, source.view);
+  if (isScalar(source) || !overlap(view, source.view) || coincide(view, source.view)) {
+    write(target, term, isScalar(source) ? undefined : source.view);
+    return;
+  }
   const copy = computeNow({
     call: CALL,
     operands: [source],

@@ -49,7 +49,7 @@ export class Program {
   ) {
     const canRun = (launch: Launch): boolean => planOf(engine, launch) !== undefined;
     this.schedule = schedule(terms, { argumentCount: operandCount, consumed, canRun });
-    this.passes = this.schedule.steps.map(() => new Map());
+    this.passes = this.schedule.steps.map(() => new Map<number, KernelPass>());
   }
 
   /** `scratchLimit` is 0 out of place. */

@@ -67,6 +67,15 @@ const JOBS = [
     passes: 2,
   },
   {
+    run: (a, b) => mul(fft(add(a, 1)), fft(add(b, 2))),
+    numpy: 'np.fft.fft(a + 1) * np.fft.fft(b + 2)',
+    operands: [
+      ['float32', 3, 28],
+      ['float32', 3, 28],
+    ],
+    passes: 2,
+  },
+  {
     run: (a) => abs(rfftn(transpose(a))),
     numpy: 'abs(np.fft.rfftn(a.T))',
     operands: [['uint8', 12, 10]],

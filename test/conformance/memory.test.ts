@@ -42,7 +42,7 @@ const anyCommand = fc.oneof(
 onEveryBackend('Memory', (backend) => {
   test('after dispose and trim nothing is held, not even plans', async () => {
     const device = await backend.open();
-    const input = await device.upload(new Float64Array(1000));
+    const input = await device.upload(new Float64Array(1009));
     const result = fft(input);
     assert.ok(device.memory().plans > 0);
     input.dispose();

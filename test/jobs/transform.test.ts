@@ -154,14 +154,14 @@ onEveryBackend('fftFile', (backend) => {
   test("the values between passes stay in the host's memory where it allows that", async () => {
     const folder = scratchFolder();
     const [input, output] = [join(folder, 'in.npy'), join(folder, 'out.npy')];
-    await save(input, randomArray([4096, 2], 'complex64'));
+    await save(input, randomArray([16384, 2], 'complex64'));
     const run = async (hostBudget?: number) => {
-      const options = { device: backend.id, axis: 0, budget: '40KiB', force: true, hostBudget };
+      const options = { device: backend.id, axis: 0, budget: '120KiB', force: true, hostBudget };
       const { passes } = await fftFile(input, output, options);
       const held = passes.flatMap(({ reads, writes }) => [reads.inMemory, writes.inMemory]);
       return { held, data: (await load(output)).data };
     };
-    const [onDisk, inMemory] = [await run(2 ** 16 - 1), await run(2 ** 16)];
+    const [onDisk, inMemory] = [await run(2 ** 18 - 1), await run(2 ** 18)];
     assert.deepEqual(onDisk.held, [false, false, false, false]);
     assert.deepEqual(inMemory, { held: [false, true, true, false], data: onDisk.data });
     assert.deepEqual(await run(), backend.id === 'cpu' ? onDisk : inMemory);

@@ -114,6 +114,7 @@ export function foldsOf(graph: Graph, consumed: number | undefined, canRun: (fol
       (each) =>
         each !== undefined &&
         each.sources.length > 1 &&
+        !each.sources.some((one) => taken.has(one)) &&
         fullness(termsOfFold(each)) <= 1 &&
         !holdsMore(each, consumed) &&
         canRun(each),
