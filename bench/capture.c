@@ -1,5 +1,6 @@
 // The program that the capture benchmark records: it shows raw frames from a file at 60 Hz, and times one step of each.
-// Arguments: WIDTH HEIGHT FRAMES_FILE COUNT swap|read. Output: the renderer, then three times in seconds for each frame.
+// Arguments: WIDTH HEIGHT FRAMES_FILE COUNT swap|read|offscreen, of which the last draws into a framebuffer.
+// Output: the renderer, then three times in seconds for each frame.
 #include <string.h>
 #include <time.h>
 
@@ -30,11 +31,12 @@ int main(int count, char **words) {
   int loaded = 0;
   while (file && loaded < MAX_PICTURES && fread(pixels, bytes, 1, file)) pictures[loaded++] = make_offscreen(GL_RGBA8, width, height, pixels);
   require(loaded > 0, "a file of frames");
+  unsigned target = strcmp(words[5], "offscreen") == 0 ? make_offscreen(GL_RGBA8, width, height, NULL).framebuffer : 0;
   puts(glGetString(GL_RENDERER));
 
   double due = now();
   for (int frame = 0; frame < frames; frame++) {
-    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    glBindFramebuffer(GL_FRAMEBUFFER, target);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, pictures[frame % loaded].framebuffer);
     glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, GL_COLOR_BUFFER_BIT, GL_NEAREST);
     glBindFramebuffer(GL_FRAMEBUFFER, 0);

@@ -60,17 +60,27 @@ function runAlone([program = '', ...args]: string[], step: 'swap' | 'read'): Tim
   return parseTimings(execFileSync(program, [...args, String(PEER_FRAMES), step], options));
 }
 
-async function runRecorded(command: string[], frames: number, folder: string): Promise<[ProgramRecording, Timings]> {
+async function runRecorded(
+  command: string[],
+  frames: number,
+  folder: string,
+  offscreen?: string,
+): Promise<[ProgramRecording, Timings]> {
   await using device = await open();
   const log = join(folder, 'timings');
   const output = openSync(log, 'w');
   let fullest = 0;
-  const recording = await recordProgram(join(folder, 'take.mkv'), [...command, String(frames), 'swap'], {
-    device,
-    stdio: ['ignore', output, 'inherit'],
-    signal: AbortSignal.timeout(1000 * (frames / FPS + SLACK_SECONDS)),
-    onStatus: ({ buffered, buffer }) => (fullest = Math.max(fullest, buffered / buffer)),
-  }).finally(() => closeSync(output));
+  const recording = await recordProgram(
+    join(folder, 'take.mkv'),
+    [...command, String(frames), offscreen ? 'offscreen' : 'swap'],
+    {
+      device,
+      offscreen,
+      stdio: ['ignore', output, 'inherit'],
+      signal: AbortSignal.timeout(1000 * (frames / FPS + SLACK_SECONDS)),
+      onStatus: ({ buffered, buffer }) => (fullest = Math.max(fullest, buffered / buffer)),
+    },
+  ).finally(() => closeSync(output));
   console.error(`On ${device.id}, with the buffer at most ${Math.round(100 * fullest)}% full:`, recording);
   return [recording, parseTimings(readFileSync(log, 'utf8'))];
 }
@@ -82,6 +92,8 @@ async function measure(paths: string[], { size, seconds }: Flags, folder: string
   const presented = Math.round(seconds * FPS);
   const [{ path, reason, frames, dropped, files, exit }, recorded] = await runRecorded(command, presented, folder);
   show('swap, recorded', recorded);
+  const [offscreen, composed] = await runRecorded(command, PEER_FRAMES, folder, size);
+  show('swap, with a framebuffer recorded', composed);
 
   const added = median(recorded.finishes) - median(alone.finishes);
   const addedOnAverage = mean(recorded.finishes) - mean(alone.finishes);
@@ -104,6 +116,13 @@ async function measure(paths: string[], { size, seconds }: Flags, folder: string
     met: frames === presented && exit?.status === 0,
   });
   card.add('to disk', [`${rate(bytes, seconds)}, ratio ${((4 * width * height * frames) / bytes).toFixed(2)}`]);
+  const offscreenAdds = median(composed.finishes) - median(alone.finishes);
+  card.add('path with --offscreen', [offscreen.reason ? `${offscreen.path}: ${offscreen.reason}` : offscreen.path], {
+    text: 'interop',
+    met: offscreen.path === 'interop' && offscreen.exit?.status === 0,
+  });
+  card.add('  added to each frame', [milliseconds(offscreenAdds)]);
+  card.add('  frames', [`${offscreen.frames} of ${PEER_FRAMES}, ${offscreen.dropped} dropped`]);
   card.print(`Capturing an EGL program at ${size} on ${alone.renderer}`);
 }
 

@@ -50,6 +50,7 @@ export { spectrogramFile, type SpectrogramFileOptions, type SpectrogramFileResul
 export { welchFile } from './jobs/welch-file.js';
 export { load, save, saveImage } from './jobs/whole-files.js';
 export type { MemoryReport } from './memory/ledger.js';
+export type { TakeControls } from './record/capture/controls.js';
 export type { RecordProgramOptions } from './record/capture/options.js';
 export { recordProgram, type ProgramRecording } from './record/capture/record-program.js';
 export type { RecordedFile } from './record/capture/reel.js';

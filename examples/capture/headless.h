@@ -26,6 +26,7 @@
   X(void, glClearColor, float, float, float, float)                                          \
   X(void, glClear, unsigned)                                                                 \
   X(void, glFinish, void)                                                                    \
+  X(void, glFlush, void)                                                                     \
   X(void, glPixelStorei, unsigned, int)                                                      \
   X(void, glPixelTransferf, unsigned, float)                                                 \
   X(void, glReadPixels, int, int, int, int, unsigned, unsigned, void *)                      \
@@ -79,6 +80,9 @@ static inline void *open_display(void) {
   return NULL;
 }
 
+/** What `open_canvas` asks for in each colour channel. */
+static int colour_bits = 8;
+
 static inline void resize_canvas(struct canvas *canvas, int width, int height) {
   canvas->surface = eglCreatePbufferSurface(canvas->display, canvas->config, (int[]){EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE});
   require(eglMakeCurrent(canvas->display, canvas->surface, canvas->surface, canvas->context), "a context with a pbuffer");
@@ -94,7 +98,7 @@ static inline struct canvas open_canvas(void *display, enum profile profile, int
   for (int index = 0; index < count && !canvas.config; index++) {
     eglGetConfigAttrib(display, configs[index], EGL_RED_SIZE, &red);
     eglGetConfigAttrib(display, configs[index], EGL_ALPHA_SIZE, &alpha);
-    if (red == 8 && alpha == alpha_bits) canvas.config = configs[index];
+    if (red == colour_bits && alpha == alpha_bits) canvas.config = configs[index];
   }
   require(canvas.config != NULL, "an EGL configuration with those bits and samples");
   int versions[][5] = {[COMPATIBILITY] = {EGL_NONE}, [CORE] = {EGL_MAJOR_VERSION, 3, EGL_MINOR_VERSION, 3, EGL_NONE}, [ES] = {EGL_MAJOR_VERSION, 2, EGL_NONE}};

@@ -2,8 +2,6 @@
 #include "shim.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <time.h>
 
 static const double RETRY_SECONDS = 0.5;
 /** Another window takes over from one that has shown nothing for this long. */
@@ -12,40 +10,39 @@ static const double SILENT_SECONDS = 1;
 static const double SLOW_SECONDS = 0.1;
 /** By this share of a period a frame may be early, so that jitter costs a program at just the rate no frames. */
 static const double EARLY_SHARE = 0.5;
+enum { MOST_UNTOLD_SKIPS = 64 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 /** Drivers call hooked functions too, and a signal handler may exit. */
 static THREAD_LOCAL bool inside;
 static int program_errno;
-/** No lock is taken in a process that has never presented, has forked from one that has, or is exiting. */
+/** No lock is taken in a process that has never drawn, has forked from one that has, or is exiting. */
 static _Atomic bool started, disabled;
 static _Atomic bool textures_only;
+/** Framebuffers are of no more interest: the program presents in another way, or the recorder has gone. */
+static _Atomic bool ignores_targets;
 
 static double retry_at, due_at, taken_at;
+static unsigned skipped;
+static enum end_kind best_end;
 static struct {
-  void *surface;
+  /** For an offscreen target, its context. */
+  const void *surface;
   const struct context *context;
   long pixels;
   double seen_at;
 } followed;
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + time.tv_nsec / 1e9;
-}
-
 static bool enter(void) {
   if (inside || disabled) return false;
   inside = true;
-  pthread_mutex_lock(&mutex);
+  lock(CAPTURE_LOCK);
   program_errno = errno;
   return true;
 }
 
 static void leave(void) {
   errno = program_errno;
-  pthread_mutex_unlock(&mutex);
+  unlock(CAPTURE_LOCK);
   inside = false;
 }
 
@@ -70,7 +67,7 @@ static void leave_context(struct context *context) {
   if (is_current(context)) {
     release_readback(context);
     release_interop(context);
-    if (context->texture_reader) context->gl.DeleteFramebuffers(1, &context->texture_reader);
+    release_sources(context);
   }
   forget_context(context);
 }
@@ -85,16 +82,22 @@ static void clean_up(void) {
   }
 }
 
-static bool is_recording(void) {
+static void start(void) {
+  if (!started) call_in_forked_child(in_forked_child);
+  started = true;
+}
+
+static bool is_linked(void) {
   if (recorder.state == UNLINKED && now() >= retry_at) {
     connect_to_recorder();
     retry_at = now() + RETRY_SECONDS;
-    if (recorder.state == LINKED) {
-      call_in_forked_child(in_forked_child);
-      started = true;
-    }
+    if (recorder.state == LINKED) start();
   }
-  if (recorder.state == OVER) clean_up();
+  catch_up();
+  if (recorder.state == OVER) {
+    ignores_targets = true;
+    clean_up();
+  }
   return recorder.state == LINKED;
 }
 
@@ -102,8 +105,20 @@ static bool is_due(double seconds) {
   return recorder.welcome.flags & EVERY_FRAME || seconds >= due_at - EARLY_SHARE * recorder.welcome.seconds;
 }
 
+static void tell_skipped(void) {
+  if (skipped) tell(&(struct message){.kind = SKIP, .slot = skipped});
+  skipped = 0;
+}
+
+/** All that a frame costs in a pause. Where frames are the clock they are counted, so that the sound can skip as much. */
+static void skip(bool counts) {
+  if (reading_context && is_current(reading_context)) finish_readback();
+  if (counts && recorder.welcome.flags & EVERY_FRAME && ++skipped == MOST_UNTOLD_SKIPS) tell_skipped();
+}
+
 /** Closes the source. */
 static bool take(const struct source *source, double seconds) {
+  tell_skipped();
   bool ready = prepare_ring(source, seconds);
   if (ready && !taken_at) {
     // Handlers run last to first, and ours needs the drivers, which have registered theirs by now.
@@ -119,52 +134,119 @@ static bool take(const struct source *source, double seconds) {
   return taken;
 }
 
+static bool may_follow(const void *surface, long pixels, double seconds) {
+  bool takes_over = !followed.context || pixels > followed.pixels || seconds - followed.seen_at > SILENT_SECONDS;
+  return pixels > 0 && (surface == followed.surface || takes_over);
+}
+
+static void follow(const void *surface, const struct context *context, long pixels) {
+  followed.surface = surface;
+  followed.context = context;
+  followed.pixels = pixels;
+  followed.seen_at = now();
+}
+
+/** Whether a frame of that surface is of use now. */
+static bool is_wanted(const void *surface, double seconds) {
+  if (surface == followed.surface) followed.seen_at = seconds;
+  if (recorder.paused) skip(surface == followed.surface || !followed.context);
+  return !recorder.paused && is_due(seconds);
+}
+
 static void capture_window(struct window window) {
   double seconds = now();
-  if (window.surface == followed.surface) followed.seen_at = seconds;
-  if (!is_due(seconds)) return;
+  if (!is_wanted(window.surface, seconds)) return;
   struct context *context = current_context(window.api);
   if (!context || !window.surface || !is_current_window(window)) {
     note("A window was swapped that the current context does not both draw to and read from, and is left out");
     return;
   }
-  int width, height;
-  measure_window(window, &width, &height);
-  long pixels = (long)width * height;
-  bool takes_over = !followed.context || pixels > followed.pixels || seconds - followed.seen_at > SILENT_SECONDS;
-  if (pixels <= 0 || (window.surface != followed.surface && !takes_over)) return;
+  struct surface surface = {0};
+  measure_window(window, &surface.width, &surface.height);
+  long pixels = (long)surface.width * surface.height;
+  if (!may_follow(window.surface, pixels, seconds)) return;
 
   struct source source;
-  open_window(&source, context, width, height);
+  open_window(&source, context, &surface);
   take(&source, seconds);
-  followed.surface = window.surface;
-  followed.context = context;
-  followed.pixels = pixels;
-  followed.seen_at = now();
+  follow(window.surface, context, pixels);
+}
+
+static void capture_target(struct context *context, struct frame_end end) {
+  double seconds = now();
+  // A process takes the recorder's one place only once it has the target.
+  if (recorder.state != UNLINKED && !is_linked()) return;
+  bool usual = end.kind == best_end;
+  if (usual && !is_wanted(context, seconds)) return;
+  struct surface surface;
+  struct target *target = find_wanted(context, &surface);
+  enum end_kind kind = target ? weigh_end(context, target, &surface, end) : NO_END;
+  if (kind == NO_END || kind < best_end || (recorder.state == UNLINKED && !is_linked())) return;
+  if (kind > best_end) due_at = skipped = 0;
+  best_end = kind;
+  target->drawn = false;
+  long pixels = (long)surface.width * surface.height;
+  if ((!usual && !is_wanted(context, seconds)) || !may_follow(context, pixels, seconds)) return;
+
+  struct source source;
+  const char *fault = open_framebuffer(&source, context, target->name, &surface);
+  if (fault) return note(fault);
+  source.end = kind;
+  take(&source, seconds);
+  follow(context, context, pixels);
+}
+
+static void end_offscreen_frame(struct context *context, struct frame_end end) {
+  if (!context || !context->target_count) return;
+  unsigned bound = gl_integer(context, GL_DRAW_FRAMEBUFFER_BINDING);
+  if (bound) mark_drawn(context, bound);
+  if (!taken_at && !recorder.paused) survey_targets(context);
+  if (wish()->kind == OFFSCREEN) capture_target(context, end);
+}
+
+void before_swap(struct window window) {
+  if (textures_only || !enter()) return;
+  if (wish()->kind == WINDOW) {
+    ignores_targets = true;
+    if (is_linked()) capture_window(window);
+  } else if (!ignores_targets) {
+    struct context *context = current_context(window.api);
+    start();
+    if (context && recorder.state == UNLINKED && window.surface && is_current_window(window)) survey_window(context, window);
+    end_offscreen_frame(context, (struct frame_end){.kind = AT_SWAP});
+  }
+  leave();
+}
+
+void before_frame_end(struct frame_end end) {
+  if (!started || ignores_targets || !enter()) return;
+  if (end.kind >= best_end) end_offscreen_frame(any_current_context(), end);
+  leave();
+}
+
+void before_bind(unsigned target, unsigned framebuffer) {
+  if (ignores_targets || !framebuffer || target == GL_READ_FRAMEBUFFER || !enter()) return;
+  struct context *context = any_current_context();
+  if (context) start();
+  if (context && has_read_binding(context)) mark_drawn(context, framebuffer);
+  else if (context && wish()->kind != WINDOW) note("An offscreen target needs OpenGL 3.0, OpenGL ES 3.0 or GL_ARB_framebuffer_object");
+  leave();
 }
 
 static void deliver_if_ready(void) {
   if (reading_context && is_current(reading_context) && readback_is_ready()) finish_readback();
 }
 
-void before_swap(struct window window) {
-  if (textures_only || !enter()) return;
-  if (is_recording()) capture_window(window);
-  leave();
-}
-
-void after_swap(void) {
+void after_frame_end(void) {
   if (!reading_context || !enter()) return;
   deliver_if_ready();
   leave();
 }
 
 static enum outcome take_texture(unsigned texture) {
-  static enum api api = EGL;
   double seconds = now();
-  if (!is_due(seconds)) return NOT_TAKEN;
-  struct context *context = current_context(api);
-  if (!context) context = current_context(api = api == EGL ? GLX : EGL);
+  if (!is_wanted(followed.surface, seconds)) return NOT_TAKEN;
+  struct context *context = any_current_context();
   struct source source;
   const char *fault = context ? open_texture(&source, context, texture) : "pinlane_frame was called with no current OpenGL context";
   if (fault) {
@@ -177,9 +259,10 @@ static enum outcome take_texture(unsigned texture) {
 }
 
 enum outcome capture_texture(unsigned texture) {
-  textures_only = true;
+  if (wish()->kind != WINDOW) return NOT_TAKEN;
+  textures_only = ignores_targets = true;
   if (!enter()) return NOT_TAKEN;
-  enum outcome outcome = is_recording() ? take_texture(texture) : NOT_TAKEN;
+  enum outcome outcome = is_linked() ? take_texture(texture) : NOT_TAKEN;
   leave();
   return outcome;
 }

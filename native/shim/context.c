@@ -50,6 +50,15 @@ struct context *current_context(enum api api) {
   return NULL;
 }
 
+struct context *any_current_context(void) {
+  static enum api last;
+  for (int tried = 0; tried < API_COUNT; tried++, last = (last + 1) % API_COUNT) {
+    struct context *context = current_context(last);
+    if (context) return context;
+  }
+  return NULL;
+}
+
 bool is_current(const struct context *context) { return current_handle(context->api) == context->handle; }
 
 void forget_context(struct context *context) {

@@ -40,6 +40,16 @@
   X(void, FramebufferTexture2D, unsigned, unsigned, unsigned, unsigned, int)                \
   X(unsigned, CheckFramebufferStatus, unsigned)                                             \
   X(void, GetFramebufferAttachmentParameteriv, unsigned, unsigned, unsigned, int *)         \
+  X(unsigned char, IsFramebuffer, unsigned)                                                 \
+  X(void, BlitFramebuffer, int, int, int, int, int, int, int, int, unsigned, unsigned)      \
+  X(void, FramebufferRenderbuffer, unsigned, unsigned, unsigned, unsigned)                  \
+  X(unsigned char, IsRenderbuffer, unsigned)                                                \
+  X(void, GenRenderbuffers, int, unsigned *)                                                \
+  X(void, DeleteRenderbuffers, int, const unsigned *)                                       \
+  X(void, BindRenderbuffer, unsigned, unsigned)                                             \
+  X(void, RenderbufferStorage, unsigned, unsigned, int, int)                                \
+  X(void, GetRenderbufferParameteriv, unsigned, unsigned, int *)                            \
+  X(void, GetTextureLevelParameteriv, unsigned, int, unsigned, int *)                       \
   X(unsigned char, IsTexture, unsigned)                                                     \
   X(void, BindTexture, unsigned, unsigned)                                                  \
   X(void, GetTexLevelParameteriv, unsigned, int, unsigned, int *)
@@ -62,12 +72,19 @@ enum {
   GL_CONTEXT_CORE_PROFILE_BIT = 1,
 
   GL_FRAMEBUFFER = 0x8d40,
+  GL_DRAW_FRAMEBUFFER = 0x8ca9,
   GL_READ_FRAMEBUFFER = 0x8ca8,
   GL_READ_FRAMEBUFFER_BINDING = 0x8caa,
   GL_DRAW_FRAMEBUFFER_BINDING = 0x8ca6,
   GL_FRAMEBUFFER_COMPLETE = 0x8cd5,
   GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE = 0x8cd0,
-  GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE = 0x8215,
+  GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME = 0x8cd1,
+  GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL = 0x8cd2,
+  GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE = 0x8cd3,
+  GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER = 0x8cd4,
+  GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE = 0x8211,
+  /** Green, blue and alpha follow it, as they do GL_RED_BITS. */
+  GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE = 0x8212,
   GL_FRAMEBUFFER_SRGB = 0x8db9,
   GL_COLOR_ATTACHMENT0 = 0x8ce0,
   GL_READ_BUFFER = 0xc02,
@@ -76,7 +93,18 @@ enum {
   GL_BACK_LEFT = 0x402,
   GL_FRONT = 0x404,
   GL_BACK = 0x405,
-  GL_ALPHA_BITS = 0xd55,
+  GL_RED_BITS = 0xd52,
+  GL_SAMPLES = 0x80a9,
+  GL_SCISSOR_TEST = 0xc11,
+  GL_RASTERIZER_DISCARD = 0x8c89,
+  GL_COLOR_BUFFER_BIT = 0x4000,
+  GL_NEAREST = 0x2600,
+
+  GL_RENDERBUFFER = 0x8d41,
+  GL_RENDERBUFFER_BINDING = 0x8ca7,
+  GL_RENDERBUFFER_WIDTH = 0x8d42,
+  GL_RENDERBUFFER_HEIGHT = 0x8d43,
+  GL_RENDERBUFFER_INTERNAL_FORMAT = 0x8d44,
 
   GL_PIXEL_PACK_BUFFER = 0x88eb,
   GL_PIXEL_PACK_BUFFER_BINDING = 0x88ed,
@@ -104,10 +132,16 @@ enum {
 
   GL_TEXTURE_2D = 0xde1,
   GL_TEXTURE_BINDING_2D = 0x8069,
+  GL_TEXTURE_2D_MULTISAMPLE = 0x9100,
+  GL_TEXTURE_BINDING_2D_MULTISAMPLE = 0x9104,
   GL_TEXTURE_WIDTH = 0x1000,
   GL_TEXTURE_HEIGHT = 0x1001,
   GL_TEXTURE_INTERNAL_FORMAT = 0x1003,
   GL_UNSIGNED_BYTE = 0x1401,
+  GL_INT = 0x1404,
+  GL_UNSIGNED_INT = 0x1405,
+  GL_FLOAT = 0x1406,
+  GL_UNSIGNED_NORMALIZED = 0x8c17,
   GL_RGB = 0x1907,
   GL_RGBA = 0x1908,
   GL_RGB8 = 0x8051,

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "../shared/linux/dlsym.h"
 #include "driver.h"
 
 static struct {

@@ -1,11 +1,8 @@
 // The ring of frames that the recorder reads: on the GPU where every step of that works, else in shared memory.
 #include "shim.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { MIN_SLOTS = 2, USUAL_LIMIT_BYTES = 512 << 20 };
+/** The recorder keeps one slot, with the latest picture. */
+enum { MIN_SLOTS = 3, USUAL_LIMIT_BYTES = 512 << 20 };
 
 static struct {
   struct shape shape;
@@ -24,7 +21,7 @@ static unsigned slots_for(struct shape shape) {
 }
 
 static struct message ring_message(struct shape shape, double seconds) {
-  return (struct message){.kind = RING, .flags = shape.alpha ? HAS_ALPHA : 0, .slot = slots_for(shape),
+  return (struct message){.kind = RING, .flags = (shape.alpha ? HAS_ALPHA : 0) | (shape.deep ? IS_DEEP : 0), .slot = slots_for(shape),
                           .width = shape.width, .height = shape.height, .seconds = seconds};
 }
 
@@ -62,10 +59,7 @@ static bool map_shared_ring(struct shape shape, double seconds, const char *reas
   size_t bytes = request.slot * frame_bytes(shape);
   snprintf(request.text, sizeof request.text, "%s", reason);
   if (!ask(&request)) return false;
-  int file = open(request.text, O_RDWR | O_CLOEXEC);
-  void *pages = file < 0 ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (file >= 0) close(file);
-  if (pages != MAP_FAILED) return (ring.shared = pages);
+  if ((ring.shared = map_shared(request.text, bytes))) return true;
   note("The program cannot open the recorder's shared memory. Run it as the same user, and outside any sandbox");
   return false;
 }
@@ -79,7 +73,7 @@ void retire_ring(void) {
 
 void free_ring(void) {
   retire_ring();
-  if (ring.shared) munmap(ring.shared, ring.slots * frame_bytes(ring.shape));
+  if (ring.shared) unmap_shared(ring.shared, ring.slots * frame_bytes(ring.shape));
   free_on_gpu();
   ring.shared = NULL;
   ring.slots = 0;
@@ -87,7 +81,7 @@ void free_ring(void) {
 
 bool prepare_ring(const struct source *source, double seconds) {
   struct shape old = ring.shape, shape = source->shape;
-  bool same = old.width == shape.width && old.height == shape.height && old.alpha == shape.alpha;
+  bool same = old.width == shape.width && old.height == shape.height && old.alpha == shape.alpha && old.deep == shape.deep;
   if (ring.slots && same && (ring.shared || !(gpu_fault = share_ring_with(source->context)))) return true;
   free_ring();
   release_interop(source->context);
@@ -108,7 +102,7 @@ bool put_frame(const struct source *source, double seconds) {
     recorder.dropped++;
     return false;
   }
-  struct message frame = {.kind = FRAME, .slot = slot, .dropped = take_dropped(), .seconds = seconds};
+  struct message frame = {.kind = FRAME, .slot = slot, .end = source->end, .dropped = take_dropped(), .seconds = seconds};
   if (ring.shared) start_readback(source, ring.shared + slot * frame_bytes(ring.shape), &frame);
   else copy_on_gpu(source, ring.slots, &frame);
   return true;

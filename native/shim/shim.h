@@ -2,36 +2,27 @@
 // The shim makes only calls that are valid in the context at hand, so GL's error flag stays the program's.
 #pragma once
 #include "../shared/common.h"
-#include "../shared/linux/dlsym.h"
 #include "gl.h"
 #include "protocol.h"
+#include "system.h"
 
-enum api { GLX, EGL };
 enum outcome { REFUSED = -1, NOT_TAKEN, TAKEN };
 
-// lookup.c
-/** The definition that the program would get without the shim, or null while its library is not loaded. */
-void *find_next(const char *name);
-/** The system library's own definition, which no other preloaded library stands in front of. */
-void *find_in_system(const char *name);
-
-// hooks.c
-void *gl_function(enum api api, const char *name);
-
-// windows.c
-struct window {
-  enum api api;
-  void *display, *surface;
-};
-void *current_handle(enum api api);
-void *current_display(enum api api);
-/** Whether the current context both draws to and reads from the window. */
-bool is_current_window(struct window window);
-void measure_window(struct window window, int *width, int *height);
+// side.c
+bool tell_aside(struct message *message);
+enum outcome send_sound(const float *samples, int frames, int rate, int channels);
 
 // capture.c
+struct frame_end {
+  enum end_kind kind;
+  /** Where a texture is read back, and not the framebuffer: that texture, or the target that it is bound to. */
+  unsigned texture, texture_target;
+};
 void before_swap(struct window window);
-void after_swap(void);
+/** For a call other than a swap that may end an offscreen frame. */
+void before_frame_end(struct frame_end end);
+void after_frame_end(void);
+void before_bind(unsigned target, unsigned framebuffer);
 enum outcome capture_texture(unsigned texture);
 /** The thread is about to make `next` current, which may be null. */
 void before_switch(void *next);
@@ -39,6 +30,23 @@ void before_switch(void *next);
 void before_destroy(void *display, void *handle);
 
 // context.c
+/** What a window, or the first colour attachment of a framebuffer, holds. */
+struct surface {
+  int width, height, samples;
+  /** Of red, green, blue and alpha. */
+  int bits[4];
+  /** OpenGL's names for the type of a component and for the internal format. */
+  int type, format;
+  unsigned texture;
+};
+/** A framebuffer that the program has bound for drawing. */
+struct target {
+  unsigned name;
+  /** Whether it has been so bound since its last frame, and since the last survey. */
+  bool drawn, unsurveyed;
+  struct surface reported;
+};
+enum { MAX_TARGETS = 64 };
 struct context {
   enum api api;
   void *display, *handle;
@@ -51,33 +59,72 @@ struct context {
   size_t pack_bytes;
   unsigned ring_generation;
   void *fence;
+  unsigned resolver, resolved;
+  struct surface resolved_from, reported_window;
+  /** The one that was drawn into last comes first. */
+  struct target targets[MAX_TARGETS];
+  int target_count;
   struct context *next;
 };
 extern struct context *contexts;
 /** Null when the thread has none. */
 struct context *current_context(enum api api);
+/** The same, of whichever API. */
+struct context *any_current_context(void);
 bool is_current(const struct context *context);
 void forget_context(struct context *context);
 int gl_integer(const struct context *context, unsigned name);
 static inline bool has_fences(const struct context *context) { return context->version >= (context->es ? 30 : 32); }
+static inline bool has_read_binding(const struct context *context) {
+  return context->has_framebuffers && (!context->es || context->version >= 30);
+}
+
+// targets.c
+struct wish {
+  enum { WINDOW, OFFSCREEN, LIST_ONLY } kind;
+  /** Offscreen, either a framebuffer's name or a size. */
+  unsigned name;
+  int width, height;
+};
+/** What the recorder was asked for. It needs no lock. */
+const struct wish *wish(void);
+void mark_drawn(struct context *context, unsigned name);
+/** These two tell the recorder of what is new or has changed. */
+void survey_targets(struct context *context);
+void survey_window(struct context *context, struct window window);
+/** Null when the context has no such target. */
+struct target *find_wanted(struct context *context, struct surface *surface);
+/** How well a call marks the end of a frame in that target. */
+enum end_kind weigh_end(const struct context *context, const struct target *target, const struct surface *surface, struct frame_end end);
 
 // source.c
 struct shape {
   int width, height;
   bool alpha;
+  /** Whether a channel has more than 8 bits. */
+  bool deep;
 };
 /** A picture that is bound for reading, and the program's state that this has displaced. */
 struct source {
   struct context *context;
   struct shape shape;
+  enum end_kind end;
   unsigned texture;
   int read_framebuffer, draw_framebuffer, read_buffer;
   bool moved_read_buffer, srgb;
 };
-void open_window(struct source *source, struct context *context, int width, int height);
+/** A parameter of the framebuffer that is bound for reading. */
+int framebuffer_parameter(const struct context *context, unsigned attachment, unsigned name);
+/** Fills in the size and format of the surface's texture. False, with GL's error flag raised, when it has another target. */
+bool measure_level(const struct context *context, unsigned target, int level, struct surface *surface);
+/** Takes the surface's size, and fills in its bits. */
+void open_window(struct source *source, struct context *context, struct surface *surface);
+/** Returns why the framebuffer cannot be read, or null when it is open. */
+const char *open_framebuffer(struct source *source, struct context *context, unsigned name, const struct surface *surface);
 /** Returns why the texture cannot be read, or null when it is open. */
 const char *open_texture(struct source *source, struct context *context, unsigned texture);
 void close_source(const struct source *source);
+void release_sources(struct context *context);
 /** Returns the buffer that was bound. */
 unsigned bind_pack_buffer(const struct context *context, unsigned buffer);
 /** glReadPixels, with none of the program's settings for it. */
@@ -92,14 +139,15 @@ extern struct link {
   /** A bit for each slot that is being filled, or that the recorder has. */
   unsigned busy_slots;
   unsigned dropped;
+  bool paused;
 } recorder;
 /** Leaves the state UNLINKED while another process is being recorded. */
 void connect_to_recorder(void);
 void disconnect(void);
 /** The one call that needs no lock. */
 void tell(const struct message *message);
-/** Passes a file descriptor to the recorder, and closes it. */
-bool hand_over(int file);
+/** Takes in what the recorder has said, without waiting. */
+void catch_up(void);
 /** Sends `message`, and replaces it with the answer. True when that is ACCEPT. */
 bool ask(struct message *message);
 /** The lowest free slot, or -1 when the frame is to be dropped or the recorder has gone. */

@@ -23,6 +23,7 @@ const COMMANDS = new Map([
   ['run', async () => (await import('./run.js')).addRunCommand],
   ['top', async () => (await import('./top.js')).addTopCommand],
   ['record', async () => (await import('./record.js')).addRecordCommand],
+  ['control', async () => (await import('./control.js')).addControlCommand],
   ['verify', async () => (await import('./verify.js')).addVerifyCommand],
   ['repair', async () => (await import('./repair.js')).addRepairCommand],
   ['export', async () => (await import('./export.js')).addExportCommand],

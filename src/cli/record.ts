@@ -2,30 +2,39 @@ import { createWriteStream } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { FrameFormat, PixelFormat } from '../backend/utvideo.js';
+import { Option, type Command } from 'commander';
+import type { PixelFormat } from '../backend/utvideo.js';
 import { PinlaneError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
 import { open, type Device } from '../device/device.js';
 import { isPipeOrDevice } from '../formats/output-path.js';
 import type { Output } from '../formats/output.js';
-import { checkFps, checkFrameSize } from '../record/options.js';
+import type { Extent } from '../record/capture/canvas.js';
+import { checkExtent } from '../record/capture/options.js';
+import { monotonicSeconds } from '../record/capture/protocol.js';
+import { soundFiles, Soundtrack } from '../record/capture/sound/soundtrack.js';
+import { WavSound } from '../record/capture/sound/wav-sound.js';
+import { TakeTime } from '../record/capture/take-time.js';
+import { ALPHA_MODES, type AlphaMode } from '../record/matroska/tags.js';
+import { checkFps } from '../record/options.js';
 import { readFrames, type FrameReader } from '../record/raw-frames.js';
 import { recordTo } from '../record/record.js';
 import { claimTake } from '../record/take-name.js';
 import type { Take, TakeStatus } from '../record/take.js';
-import { WavFeed } from '../record/wav-feed.js';
+import type { WavFeed } from '../record/wav-feed.js';
 import { catchInterrupt } from './interrupt.js';
 import { addCommand, deviceOption, parserOf, parseSizeFlag, type CommonFlags } from './options.js';
 import { printJson } from './output.js';
+import { runListing } from './record-list.js';
 import { programOptions, runProgram, type ProgramFlags } from './record-program.js';
 import { showTake } from './status-line.js';
 
 interface Flags extends CommonFlags {
   output: string;
-  size: FrameFormat;
+  size: Extent;
   fps: number;
-  audio?: string;
+  audio?: string[];
+  alpha?: AlphaMode;
   pixelFormat?: PixelFormat;
   flip?: boolean;
   drop?: boolean;
@@ -35,11 +44,8 @@ interface Flags extends CommonFlags {
 
 const [STDIN, STDOUT] = [0, 1];
 
-const parseFrameSize = parserOf((text) => {
-  const size = /^(\d+)x(\d+)$/i.exec(text);
-  if (size) return checkFrameSize(Number(size[1]), Number(size[2]));
-  throw new InvalidArgumentError('It must be WIDTHxHEIGHT, such as 1920x1080.');
-});
+const parseFrameSize = parserOf((text) => checkExtent('It', text));
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function checkUsage({ output, json }: Flags, command: Command): void {
   if (isatty(STDIN)) command.error('error: record reads raw frames from standard input. Pipe them in.');
@@ -48,9 +54,9 @@ function checkUsage({ output, json }: Flags, command: Command): void {
 }
 
 /** Nothing for a stream, which holds nothing that could be replaced. */
-async function claimFile({ output, audio, force }: Flags): Promise<Output | undefined> {
+async function claimFile({ output, audio = [], force }: Flags): Promise<Output | undefined> {
   if (output === '-' || (await isPipeOrDevice(output))) return undefined;
-  return claimTake(output, { inputs: ['/dev/stdin', ...(audio === undefined ? [] : [audio])], force });
+  return claimTake(output, { inputs: ['/dev/stdin', ...soundFiles(audio)], force });
 }
 
 /** Where standard output is a file, `process.stdout` would block the event loop on every write. */
@@ -65,19 +71,19 @@ async function pump(
   reader: FrameReader,
   pixels: Uint8Array,
   fps: number,
-  sound?: WavFeed,
+  sound: Soundtrack,
 ): Promise<number> {
   for (;;) {
-    await sound?.feed(take, take.status.seconds + 1 / fps);
+    await sound.advance(take.status.seconds + 1 / fps);
     await take.frame(pixels);
     const bytes = await reader.next();
     if (bytes === pixels.length) continue;
-    await sound?.finish(take, take.status.seconds);
+    await sound.endFile(take, take.status.seconds, true);
     return bytes;
   }
 }
 
-function cutFrame(bytes: number, { width, height }: FrameFormat): string {
+function cutFrame(bytes: number, { width, height }: Extent): string {
   return `The input ended ${bytes} bytes into a frame of ${4 * width * height}. Check that its frames are ${width}x${height} RGBA.`;
 }
 
@@ -97,8 +103,8 @@ function report(
   else console.log(summary);
 }
 
-async function recordInput(flags: Flags, device: Device, file?: Output, sound?: WavFeed): Promise<void> {
-  const { output, size, fps, pixelFormat, flip, buffer } = flags;
+async function recordInput(flags: Flags, device: Device, file: Output | undefined, sound: Soundtrack): Promise<void> {
+  const { output, size, fps, pixelFormat, flip, buffer, alpha } = flags;
   const { width, height } = size;
   using pixels = device.allocHost(4 * width * height, 'uint8');
   using reader = readFrames(STDIN, 'standard input', pixels.data);
@@ -107,6 +113,7 @@ async function recordInput(flags: Flags, device: Device, file?: Output, sound?: 
 
   // Until a frame has come, a file that is to be replaced stays as it is.
   const firstBytes = await reader.next();
+  const firstAt = monotonicSeconds();
   if (firstBytes < pixels.data.length) {
     const cause =
       firstBytes > 0 && !interrupt.signal.aborted ? cutFrame(firstBytes, size) : 'No frame came on standard input.';
@@ -119,12 +126,14 @@ async function recordInput(flags: Flags, device: Device, file?: Output, sound?: 
     width,
     height,
     fps,
-    audio: sound?.options,
+    audio: await sound.options(),
+    alpha,
     pixelFormat,
     flip,
     whenFull,
     buffer,
   });
+  await sound.beginFile(take, sound.sources.length, 0, firstAt);
   const shown = showTake(take);
   const cutBytes = await pump(take, reader, pixels.data, fps, sound).finally(() =>
     take.close().finally(() => shown[Symbol.dispose]()),
@@ -133,10 +142,14 @@ async function recordInput(flags: Flags, device: Device, file?: Output, sound?: 
   const { status } = take;
   const ended = interrupt.signal.aborted ? 'interrupt' : cutBytes > 0 ? 'cut frame' : 'end of input';
   report(flags, device, status, ended);
-  if (sound && ended === 'end of input') warnOfUnequalLengths(sound, status.seconds, fps);
+  if (ended === 'end of input') for (const { feed } of wavsOf(sound)) warnOfUnequalLengths(feed!, status.seconds, fps);
   if (ended !== 'cut frame') return;
   console.error(`error: ${cutFrame(cutBytes, size)} The frames before it are saved.`);
   process.exitCode = 1;
+}
+
+function wavsOf({ sources }: Soundtrack): WavSound[] {
+  return sources.filter((source) => source instanceof WavSound);
 }
 
 function warnOfUnequalLengths(sound: WavFeed, seconds: number, fps: number): void {
@@ -148,16 +161,20 @@ function warnOfUnequalLengths(sound: WavFeed, seconds: number, fps: number): voi
 async function runOnInput(flags: Flags, command: Command): Promise<void> {
   checkUsage(flags, command);
   await using file = await claimFile(flags);
-  using sound = flags.audio === undefined ? undefined : await WavFeed.open(flags.audio);
+  using sound = await Soundtrack.open(flags.audio ?? [], new TakeTime(flags.fps), false);
+  for (const { opening } of wavsOf(sound)) await opening;
   await using device = await open(flags.device);
   await recordInput(flags, device, file, sound);
 }
 
 async function run(words: string[], flags: ProgramFlags & Partial<Flags>, command: Command): Promise<void> {
   const hasProgram = words.length > 0;
-  const misplaced = hasProgram ? ['--size', '--pixel-format', '--drop'] : programOptions().map(({ long }) => long);
+  const misplaced = hasProgram ? ['--pixel-format', '--drop'] : programOptions().map(({ long }) => long);
   const wrong = command.options.find((option) => misplaced.includes(option.long) && option.attributeName() in flags);
   if (wrong) command.error(`error: ${wrong.long!} is only for ${hasProgram ? 'raw frames' : 'a program, after --'}.`);
+  if (flags.list) return runListing(words, flags);
+  if (command.getOptionValue('output') === undefined)
+    command.error("error: required option '-o, --output <file>' not specified");
   if (hasProgram) return runProgram(words, flags, command);
   const { size, fps } = flags;
   if (!size || !fps) command.error(`error: raw frames need ${size ? '--fps' : '--size'}. Or name a program after --.`);
@@ -167,6 +184,8 @@ async function run(words: string[], flags: ProgramFlags & Partial<Flags>, comman
 export function addRecordCommand(program: Command): void {
   const examples = [
     'pinlane record -o take.mkv --duration 10 -- glxgears -geometry 1280x720',
+    'pinlane record -o take.mkv --keys --paused --leave-running --audio system -- ./game',
+    'pinlane record --list -- glmark2 --off-screen',
     'ffmpeg -i in.mov -f rawvideo -pix_fmt rgba - | pinlane record -o take.mkv --size 1920x1080 --fps 60',
   ];
   const description = 'record an OpenGL program, or raw frames from standard input, losslessly';
@@ -174,10 +193,11 @@ export function addRecordCommand(program: Command): void {
     .usage('-o <file> [options] [-- program...]')
     .argument('[program...]', 'an OpenGL program and its arguments')
     .passThroughOptions()
-    .requiredOption('-o, --output <file>', 'a .mkv file; for raw frames also - for standard output')
-    .option('--size <WxH>', 'of each raw frame, in pixels', parseFrameSize)
+    .option('-o, --output <file>', 'a .mkv file; for raw frames also - for standard output')
+    .option('--size <WxH>', 'of each raw frame; for a program, one canvas to crop or pad to', parseFrameSize)
     .option('--fps <rate>', 'such as 60000/1001; for a program, the most (default: 60)', parserOf(checkFps))
-    .option('--audio <file>', 'sound from a WAV file or pipe')
+    .option('--audio <source>', 'a WAV file or pipe, or system[:SOURCE]; once for each track', collect)
+    .addOption(new Option('--alpha <kind>', 'what the pixels are; the take keeps this').choices(ALPHA_MODES))
     .addOption(
       new Option('--pixel-format <format>', 'the order of the bytes (default: rgba)').choices(['rgba', 'bgra']),
     )

@@ -19,25 +19,18 @@ import { wav } from '../formats/wav-samples.js';
 import { newPath, readTake, until } from '../record/support.js';
 import { lacks, root, scratchFolder } from '../support/environment.js';
 import { assertPainted, compile, CRASH, LINGER, ON_THE_SPOT, painter, painting, range } from './support.js';
-import { runRecorder, startRecorder, withoutGl } from './support.js';
+import { recordJson, runRecorder, samplesOf, startRecorder, withoutGl } from './support.js';
 
 /** Mono at 8 kHz, each sample its own number. */
 const ramp = Int16Array.from(range(30_000));
 const rampFile = () => wav(Buffer.from(ramp.buffer), { channels: 1 });
-const soundOf = async (path, Type) =>
-  new Type(Uint8Array.from(Buffer.concat((await readTake(path)).sound.map(({ data }) => data))).buffer);
+const soundOf = async (path, Type) => samplesOf(await readTake(path), Type);
 const hasBytes = (path) => existsSync(path) && statSync(path).size > 1000;
 
 function newPipe() {
   const pipe = newPath('wav');
   execFileSync('mkfifo', [pipe]);
   return pipe;
-}
-
-async function recordJson(flags, command, env = {}) {
-  const path = newPath();
-  const { stdout, ...result } = await runRecorder(['-o', path, '--json', ...flags, '--', ...command], env);
-  return { path, json: JSON.parse(stdout), ...result };
 }
 
 describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () => {
@@ -51,6 +44,11 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
     assert.match(stdout, /37x21, 4 frames.*\n.*-3.mkv: 48x24, 8 frames.*\n12 frames on cpu, 0 dropped. Path: readback/);
     assert.equal(stderr.match(/warning: The picture has no alpha, and is recorded opaque/g).length, 1);
     assert.deepEqual([readFileSync(second, 'utf8'), (await verify(third)).frames], ['mine', 8]);
+  });
+
+  test('more than 8 bits a channel is a warning', async () => {
+    const { status, stderr } = await recordJson(['--every-frame'], painting({ red: 10, alpha: 2, frames: 1 }));
+    assert.deepEqual([status, /more than 8 bits a channel, and is recorded with 8/.test(stderr)], [0, true]);
   });
 
   test('a second recorder of the same name is refused before its program starts', async () => {
@@ -140,7 +138,7 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
     const path = newPath();
     const recorder = [process.execPath, join(root, 'dist/cli/main.js'), 'record', '-o', path, '--device', 'cpu'];
     const command = [...recorder, '--every-frame', '--', ...painting({ frames: 200, pause: 5, say: 1 })];
-    const limited = promisify(execFile)('sh', ['-c', 'ulimit -f 40; exec "$@"', 'sh', ...command]);
+    const limited = promisify(execFile)('sh', ['-c', 'ulimit -f 48; exec "$@"', 'sh', ...command]);
     await assert.rejects(limited, { code: 1, stdout: 'painted 200 frames\n', stderr: /Cannot write .* runs on/ });
     await assertPainted(path, range((await verify(path)).frames));
   });
@@ -178,7 +176,7 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
 
   test('options of the other source are wrong usage', async () => {
     for (const flags of [
-      ['--size', '2x2', '--', 'true'],
+      ['--drop', '--', 'true'],
       ['--frames', '1'],
       ['--duration', '0', '--', 'true'],
     ]) {

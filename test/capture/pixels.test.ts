@@ -4,11 +4,22 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { recordProgram } from 'pinlane';
-import { newPath } from '../record/support.js';
+import { newPath, paint } from '../record/support.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
 import { root } from '../support/environment.js';
 import { logOf, reportOf } from '../support/trace.js';
-import { assertPainted, compile, CORE, CRASH, ES, ON_THE_SPOT, painting, range } from './support.js';
+import {
+  assertFrames,
+  assertPainted,
+  compile,
+  CORE,
+  CRASH,
+  ES,
+  ON_THE_SPOT,
+  painted,
+  painting,
+  range,
+} from './support.js';
 import { recordPainter, withoutGl } from './support.js';
 
 const options = { skip: withoutGl, timeout: 60_000 };
@@ -31,6 +42,18 @@ const PROGRAMS = {
   'OpenGL ES with samples': { profile: ES, samples: 4 },
 };
 
+const composer = withoutGl ? '' : compile('test/capture/programs/composer.c');
+const [BY_READING, BY_FINISH, BY_FLUSH, BY_TEXTURE] = [1, 2, 3, 4];
+/** What `offscreen` is, and the composer's arguments. */
+const OFFSCREEN = {
+  'by id, at a swap': [2],
+  'the last drawn of a size, when it is read': ['37x21', `way=${BY_READING}`],
+  'a renderbuffer, at glFinish': ['37x21', `way=${BY_FINISH}`, 'renderbuffer=1'],
+  'multisampled, at glFlush': [2, `way=${BY_FLUSH}`, 'renderbuffer=1', 'samples=4'],
+  'sRGB, when its texture is read': [2, `way=${BY_TEXTURE}`, `format=${GL_SRGB8_ALPHA8}`],
+  'in OpenGL ES': ['37x21', `profile=${ES}`],
+};
+
 onEveryBackend('recording a program', ({ id, double, open }) => {
   let exporter;
   /** On the double, Mesa poses as NVIDIA's driver and the program gets a stand-in for CUDA. */
@@ -48,6 +71,34 @@ onEveryBackend('recording a program', ({ id, double, open }) => {
       assert.deepEqual([path, reason], expected);
     });
   }
+
+  for (const [name, [offscreen, ...words]] of Object.entries(OFFSCREEN)) {
+    test(`offscreen, ${name}: every frame, bit for bit`, options, async () => {
+      const path = newPath();
+      const given = { device: await open(), everyFrame: true, offscreen, env: { ...process.env, ...environment() } };
+      const recording = await recordProgram(path, [composer, ...words], given);
+      assert.deepEqual([recording.exit.status, recording.path, recording.reason], [0, ...expected]);
+      await assertPainted(path, range(12));
+    });
+  }
+
+  test('with size, a picture that grows and shrinks is cropped and padded in one file', options, async () => {
+    const [path, device] = [newPath(), await open()];
+    const given = { device, everyFrame: true, size: '40x22', env: { ...process.env, ...environment() } };
+    const recording = await recordProgram(path, painting({ resize: 4, shrink: 8 }), given);
+    assert.deepEqual([recording.files.length, recording.path, device.whos()], [1, expected[0], []]);
+    const onCanvas = (frame) => {
+      const [width, height] = [
+        [37, 21],
+        [48, 24],
+        [28, 15],
+      ][Math.floor(frame / 4)];
+      const picture = painted(frame, { width, height });
+      const pixel = (x, y) => picture.subarray(4 * (y * width + x)).subarray(0, 4);
+      return paint(40, 22, (x, y) => (x < width && y < height ? pixel(x, y) : [0, 0, 0, 0])).rgba;
+    };
+    await assertFrames(path, range(12).map(onCanvas));
+  });
 
   test('a profile has the encoding of every frame, at the line that records', options, async () => {
     const log = await logOf(async () => recordPainter(await open(), { frames: 5 }, environment()));

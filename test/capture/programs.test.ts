@@ -1,13 +1,12 @@
 // Programs that others wrote, and the examples, in real windows under Xvfb.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { ffmpegFrames, newPath } from '../record/support.js';
 import { lacks, needsPackage, root, scratchFolder } from '../support/environment.js';
-import { assertFrames, compile, range, runRecorder, withoutGl } from './support.js';
+import { assertFrames, compile, range, recordJson, runRecorder, startXvfb, withoutGl } from './support.js';
 
 const JOGL = ['/usr/share/java/jogl2.jar', '/usr/share/java/gluegen2-rt.jar'];
 
@@ -39,13 +38,9 @@ test('the C example, which also runs alone', { skip: withoutGl }, async () => {
 });
 
 describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => {
-  let server, DISPLAY;
-  before(async () => {
-    const flags = ['-displayfd', '1', '-nolisten', 'tcp', '-noreset', '-screen', '0', '800x600x24'];
-    server = spawn('Xvfb', flags, { stdio: ['ignore', 'pipe', 'ignore'] });
-    DISPLAY = `:${parseInt(await once(server.stdout, 'data'))}`;
-  });
-  after(() => void server.kill());
+  let screen, DISPLAY;
+  before(async () => ({ DISPLAY } = screen = await startXvfb()));
+  after(() => screen[Symbol.dispose]());
 
   async function recordWindow(flags, command) {
     const path = newPath();
@@ -56,7 +51,7 @@ describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => 
 
   for (const command of [['glxgears'], ['glxgears', '-samples', '4'], ['es2gears_x11']]) {
     test(`${command.join(' ')}: gears that turn, with the blue one on top`, { skip: lacks(command[0]) }, async () => {
-      const frames = ffmpegFrames(await recordWindow(['--frames', '10'], command));
+      const frames = ffmpegFrames(await recordWindow(['--every-frame', '--frames', '10'], command));
       const bytes = 4 * 300 * 300;
       assert.equal(frames.length, 10 * bytes);
       const last = frames.subarray(-bytes);
@@ -65,7 +60,43 @@ describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => 
     });
   }
 
+  const list = async (...command) =>
+    (await runRecorder(['--list', '--duration', '0.2', '--', ...command], { DISPLAY })).stdout;
+
+  test('--list shows a window', { skip: lacks('glxgears') }, async () => {
+    assert.match(await list('glxgears', '-samples', '4'), /^window +300x300 +RGBA?8, 4 samples$/m);
+  });
+
+  test('glmark2 --off-screen is listed and recorded', { skip: lacks('glmark2') }, async () => {
+    const command = ['glmark2', '--off-screen', '--size', '160x120', '--benchmark', 'build:duration=50'];
+    assert.match(await list(...command), /^framebuffer +1 +160x120 +RGBA8$/m);
+    const frames = ffmpegFrames(
+      await recordWindow(['--offscreen', '160x120', '--every-frame', '--frames', '30'], command),
+    );
+    const bytes = 4 * 160 * 120;
+    const [middle, last] = [15, 29].map((frame) => frames.subarray(frame * bytes, (frame + 1) * bytes));
+    const lit = range(bytes / 4).filter((pixel) => last[4 * pixel] > 30).length / (bytes / 4);
+    assert.ok(frames.length === 30 * bytes && !last.equals(middle) && lit > 0.03 && lit < 0.3, `${lit} is lit`);
+  });
+
   const withoutJogl = lacks('javac') || (!JOGL.every(existsSync) && needsPackage('JOGL'));
+  test("JOGL's GLJPanel: the error names its framebuffers, and each is recorded", { skip: withoutJogl }, async () => {
+    const classes = scratchFolder();
+    const classPath = ['-cp', [...JOGL, classes].join(':')];
+    execFileSync('javac', [...classPath, '-d', classes, join(root, 'test/capture/programs/Panel.java')]);
+    const java = ['java', '-Djogl.disable.openglcore=true', ...classPath, 'Panel'];
+    const { error } = (await recordJson([], java, { DISPLAY })).json;
+    assert.match(error.message, /draws offscreen, into 1 \(640x360 RGBA8\), 2 \(640x360 RGBA8\)\. .*--offscreen/);
+    // The panel turns its picture over, into the second, before it reads that back.
+    for (const target of [['1'], ['640x360', '--flip']]) {
+      const path = await recordWindow(['--every-frame', '--frames', '10', '--offscreen', ...target], java);
+      await assertFrames(
+        path,
+        range(10).map((frame) => barAt(20 * frame)),
+      );
+    }
+  });
+
   test('the Java example on JOGL, from its window and from a texture', { skip: withoutJogl }, async () => {
     const classes = scratchFolder();
     const classPath = ['-cp', [...JOGL, classes].join(':')];

@@ -3,7 +3,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { recordProgram } from 'pinlane';
-import { ffmpegFrames, newPath, paint, readTake } from '../record/support.js';
+import { ffmpegFrames, newPath, paint, readTake, until } from '../record/support.js';
 import { lacks, needsPackage, root, scratchFolder, withoutFfmpeg } from '../support/environment.js';
 
 export function compile(source, ...flags) {
@@ -62,7 +62,7 @@ export async function recordPainter(device, settings = {}, env = {}) {
 
 /** `ended` settles once the program has closed its output too. */
 export function startRecorder(args, env = {}, main = join(root, 'dist/cli/main.js')) {
-  const options = { env: { ...process.env, PINLANE_DEVICE: 'cpu', ...env }, timeout: 60_000 };
+  const options = { env: { ...process.env, PINLANE_DEVICE: 'cpu', ...env }, timeout: 240_000 };
   const child = spawn(process.execPath, [main, 'record', ...args], options);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (output[name] += text));
@@ -70,3 +70,43 @@ export function startRecorder(args, env = {}, main = join(root, 'dist/cli/main.j
 }
 
 export const runRecorder = (...args) => startRecorder(...args).ended;
+
+export async function recordJson(flags, command, env = {}) {
+  const path = newPath();
+  const { stdout, ...result } = await runRecorder(['-o', path, '--json', ...flags, '--', ...command], env);
+  return { path, json: JSON.parse(stdout), ...result };
+}
+
+/** Resolves to the server and the value of DISPLAY. */
+export async function startXvfb() {
+  const flags = ['-displayfd', '1', '-nolisten', 'tcp', '-noreset', '-screen', '0', '800x600x24'];
+  const server = spawn('Xvfb', flags, { stdio: ['ignore', 'pipe', 'ignore'] });
+  return { DISPLAY: `:${parseInt(await once(server.stdout, 'data'))}`, [Symbol.dispose]: () => void server.kill() };
+}
+
+/** Records with `script` at the controls. It also gets `frames`, which waits for that many more of them in the file. */
+export async function direct(command, options, script) {
+  const path = newPath();
+  let [status, scripted] = [];
+  async function frames(count) {
+    status = undefined;
+    await until(() => status);
+    const wanted = status.frames + count;
+    await until(() => status.frames >= wanted);
+  }
+  const recording = await recordProgram(path, command, {
+    ...options,
+    onStatus: (latest) => (status = latest),
+    onControl: (controls) => (scripted = script({ ...controls, frames }).finally(controls.stop)).catch(() => undefined),
+  });
+  await scripted;
+  return recording;
+}
+
+const FIRST_SOUND_TRACK = 2;
+
+/** One track of a take's sound. */
+export function samplesOf({ sound }, Type = Float32Array, track = 0) {
+  const blocks = sound.filter((block) => block.track === FIRST_SOUND_TRACK + track).map(({ data }) => data);
+  return new Type(Uint8Array.from(Buffer.concat(blocks)).buffer);
+}

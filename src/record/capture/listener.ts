@@ -1,11 +1,6 @@
-// The socket that the shim connects to, in a folder that only this user can enter.
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
-import { withIo } from '../../formats/file-errors.js';
-import { temporaryParent } from '../../launch/linux/preload.js';
-import { Kind, MESSAGE_BYTES, readMessage, writeReply, type Message, type Reply } from './protocol.js';
+// The recorder's end of the shim's channel for frames, which one process has at a time.
+import type { Socket } from 'node:net';
+import { Flag, Kind, readMessages, sendReply, type Message, type Reply } from './protocol.js';
 
 /** One process that presents frames. */
 export class Presenter {
@@ -14,15 +9,11 @@ export class Presenter {
   gone = false;
 
   constructor(
-    private readonly socket: Socket,
+    readonly socket: Socket,
     onChange: () => void,
   ) {
-    let unread: Buffer = Buffer.alloc(0);
-    socket.on('data', (bytes) => {
-      for (unread = Buffer.concat([unread, bytes]); unread.length >= MESSAGE_BYTES;) {
-        this.inbox.push(readMessage(unread));
-        unread = unread.subarray(MESSAGE_BYTES);
-      }
+    readMessages(socket, (message) => {
+      this.inbox.push(message);
       onChange();
     });
     socket.on('close', () => {
@@ -32,7 +23,7 @@ export class Presenter {
   }
 
   reply(reply: Reply): void {
-    if (this.socket.writable) this.socket.write(writeReply(reply));
+    sendReply(this.socket, reply);
   }
 }
 
@@ -42,56 +33,32 @@ export interface ListenerEvents {
   onRival(): void;
 }
 
-export class Listener implements Disposable {
+export class Listener {
   /** Oldest first. All but the last are gone. */
   readonly presenters: Presenter[] = [];
-  readonly socket: string;
-  private readonly sockets = new Set<Socket>();
-  private readonly server = createServer((socket) => this.admit(socket));
+  private flags: number;
 
-  private constructor(
-    readonly folder: string,
+  constructor(
     private readonly welcome: Reply,
     private readonly events: ListenerEvents,
   ) {
-    this.socket = join(folder, 'socket');
+    this.flags = welcome.flags ?? 0;
   }
 
-  static open(welcome: Reply, events: ListenerEvents): Promise<Listener> {
-    const parent = temporaryParent();
-    return withIo('write', parent, async () => {
-      const listener = new Listener(mkdtempSync(join(parent, 'pinlane-capture-')), welcome, events);
-      try {
-        await once(listener.server.listen(listener.socket), 'listening');
-        return listener;
-      } catch (error) {
-        listener[Symbol.dispose]();
-        throw error;
-      }
-    });
+  tellPaused(paused: boolean): void {
+    this.flags = (this.flags & ~Flag.paused) | (paused ? Flag.paused : 0);
+    this.presenters.at(-1)?.reply({ kind: Kind.state, flags: this.flags });
   }
 
-  /** A shim that loses its connection frees its ring, and lets the program run on. */
-  hangUp(): void {
-    this.server.close();
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  [Symbol.dispose](): void {
-    this.hangUp();
-    rmSync(this.folder, { recursive: true, force: true });
-  }
-
-  private admit(socket: Socket): void {
-    this.sockets.add(socket);
-    socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
+  admit(socket: Socket): void {
     if (this.presenters.at(-1)?.gone === false) {
-      socket.resume().end(writeReply({ kind: Kind.refuse }));
+      sendReply(socket, { kind: Kind.refuse });
+      socket.resume().end();
       this.events.onRival();
       return;
     }
     const presenter = new Presenter(socket, () => this.events.onChange());
     this.presenters.push(presenter);
-    presenter.reply(this.welcome);
+    presenter.reply({ ...this.welcome, flags: this.flags });
   }
 }

@@ -27,6 +27,8 @@ export class Receiver {
   /** The last thing that the shim could not record. */
   lastNote: string | undefined;
   private ring: Ring | undefined;
+  /** The slot of the reel's picture, which the shim gets back when the next has come. */
+  private keptSlot: number | undefined;
   private importFault: string | undefined;
   private waitingSince: number | undefined;
 
@@ -48,14 +50,20 @@ export class Receiver {
     this.dropped += message.dropped;
     if (message.kind === Kind.frame) await this.addFrame(presenter, message);
     if (message.kind === Kind.ring && !presenter.gone) await this.openRing(presenter, message);
-    if (message.kind === Kind.note) this.warn((this.lastNote = `${message.text}.`));
+    if (message.kind === Kind.note) this.note(message);
+    if (message.kind === Kind.skip) this.reel.time.skip(message.slot);
     if (message.kind === Kind.retire) {
       this.closeRing();
       presenter.reply({ kind: Kind.accept });
     }
   }
 
+  note({ text }: Message): void {
+    this.warn((this.lastNote = `${text}.`));
+  }
+
   closeRing(): void {
+    this.reel.picture = this.keptSlot = undefined;
     this.ring?.close();
     this.ring = undefined;
   }
@@ -64,18 +72,24 @@ export class Receiver {
     const { slot, seconds } = message;
     const frame = this.ring?.frames[slot];
     this.waitingSince = undefined;
-    if (frame && (await this.ring!.holds(message))) await this.reel.add(frame, seconds);
-    else this.dropped++;
-    presenter.reply({ kind: Kind.free, slot });
+    const isOutdone = (next: Message): boolean => next.kind === Kind.frame && next.end > message.end;
+    let freed: number | undefined = slot;
+    if (!frame || !(await this.ring!.holds(message))) this.dropped++;
+    else if (this.reel.frames > 0 || !presenter.inbox.some(isOutdone)) {
+      await this.reel.add(frame, seconds);
+      [freed, this.keptSlot] = [this.keptSlot, slot];
+    }
+    if (freed !== undefined) presenter.reply({ kind: Kind.free, slot: freed });
   }
 
   private async openRing(presenter: Presenter, message: Message): Promise<void> {
-    const { flags, width, height, seconds } = message;
+    const { flags, seconds } = message;
     this.closeRing();
-    await this.reel.fit(width, height, seconds);
+    await this.reel.fit(message, seconds);
     if (!(flags & Flag.hasAlpha)) {
       this.warn('The picture has no alpha, and is recorded opaque. For alpha, have the program ask for 8 bits of it.');
     }
+    if (flags & Flag.isDeep) this.warn('The picture has more than 8 bits a channel, and is recorded with 8.');
     this.ring = flags & Flag.onGpu ? await this.importRing(message) : this.shareRing(message);
     presenter.reply(this.ring ? { kind: Kind.accept, text: this.ring.path } : { kind: Kind.refuse });
   }

@@ -1,29 +1,43 @@
-// The files of a recording, one for each size that the picture has had, on one timeline.
-import { hasCode } from '../../core/errors.js';
+// The files of a recording, on one timeline. A split, or a change of size or of tracks, begins the next.
+import { rm } from 'node:fs/promises';
+import { hasCode, toError } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
 import { isTaken, withSuffix } from '../../formats/output-path.js';
 import { Output } from '../../formats/output.js';
+import { Changes } from '../changes.js';
 import { recordTo } from '../record.js';
-import type { FrameSource } from '../source.js';
 import type { Take, TakeStatus } from '../take.js';
+import { Canvas, isSameSize, type Extent, type Picture } from './canvas.js';
 import type { CaptureSettings } from './options.js';
-import type { Soundtrack } from './soundtrack.js';
+import type { Soundtrack } from './sound/soundtrack.js';
+import type { TakeTime } from './take-time.js';
 
 export interface RecordedFile {
   path: string;
   width: number;
   height: number;
-  /** Seconds from the first frame of the first file to the first of this one. */
+  /** Seconds from the first frame of the first file to the first of this one, not counting pauses. */
   start: number;
   frames: number;
   seconds: number;
   bytes: number;
 }
 
-interface OpenFile extends Pick<RecordedFile, 'path' | 'width' | 'height' | 'start'> {
+interface OpenFile extends Extent {
+  readonly output: Output;
   readonly take: Take;
-  hasFrames: boolean;
+  readonly tracks: number;
+  start: number;
+  /** Of its last frame, in its own seconds. */
+  lastTime?: number;
+  /** It begins with the picture at which the program was resting. */
+  carries?: boolean;
+  isFinished?: boolean;
 }
+
+/** A frame from just before an instant may still be on its way for this long. */
+export const LATE_FRAME_SECONDS = 0.2;
+const LEAST_STEP_SECONDS = 1e-6;
 
 /** `take-2.mkv`, `take-3.mkv` and so on. The user named none of these, so none is ever replaced. */
 async function claimNextFree(first: Output): Promise<Output> {
@@ -38,80 +52,169 @@ async function claimNextFree(first: Output): Promise<Output> {
   }
 }
 
-/** A time that is called `clock` is on the shim's clock, and one called `seconds` counts from the first frame. */
+/** A time that is called `clock` is on the shim's clock, and one called `seconds` is the take's. */
 export class Reel {
   readonly files: RecordedFile[] = [];
-  frames = 0;
+  /** What the program showed last, for as long as its memory is good. */
+  picture: Picture | undefined;
   private open: OpenFile | undefined;
-  private firstClock: number | undefined;
+  /** The file before the open one is finished meanwhile, so that a split costs no frames. */
+  private finishing = Promise.resolve();
+  private failure: Error | undefined;
+  private readonly changes = new Changes();
+  /** When a split was asked for that has not been made yet. */
+  private splitClock: number | undefined;
+  /** Where the last closed file ends. */
+  private closedAt = 0;
+  private readonly canvas: Canvas | undefined;
 
   constructor(
     private readonly output: Output,
     private readonly settings: CaptureSettings,
     private readonly device: Device,
-    private readonly sound: Soundtrack | undefined,
-  ) {}
+    readonly time: TakeTime,
+    private readonly sound: Soundtrack,
+  ) {
+    this.canvas = settings.size && new Canvas(settings.size, device, settings.flip);
+  }
+
+  get frames(): number {
+    return this.time.frames;
+  }
 
   /** Of the file that is being written. */
   get status(): TakeStatus | undefined {
     return this.open?.take.status;
   }
 
-  /** Where a frame of that instant would stand. */
-  secondsAt(clock: number): number {
-    return this.settings.everyFrame ? this.frames / this.settings.fps : clock - (this.firstClock ?? clock);
+  /** Makes sure that a file is open for pictures of this size. */
+  async fit(picture: Extent, clock: number): Promise<void> {
+    const size = this.settings.size ?? picture;
+    const { open, splitClock = Infinity } = this;
+    if (open && isSameSize(open, size) && open.tracks === this.sound.sources.length && clock < splitClock) return;
+    await this.closeFile(this.time.secondsAt(clock), false);
+    await this.openFile(size, open && open.lastTime === undefined ? open.output : undefined);
   }
 
-  /** Makes sure that the open file takes frames of this size. */
-  async fit(width: number, height: number, clock: number): Promise<void> {
-    if (this.open?.width === width && this.open.height === height) return;
-    const start = this.secondsAt(clock);
-    await this.closeFile(start, false);
-    const { fps, buffer, flip } = this.settings;
-    const audio = await this.sound?.options();
-    const output = this.files.length === 0 ? this.output : await claimNextFree(this.output);
+  async add(picture: Picture, clock: number): Promise<void> {
+    const { time, settings } = this;
+    if (!this.open) await this.carryPicture(clock - 2 / settings.fps);
+    this.picture = picture;
+    if (time.isPausedAt(clock) || time.secondsAt(clock) < this.closedAt) return;
+    await this.fit(picture, clock);
+    time.first ??= time.programTimeAt(clock);
+    await this.write(picture, time.secondsAt(clock), clock);
+    time.frames++;
+  }
+
+  /** Settles once the file that is being written is finished. */
+  async split(clock: number): Promise<void> {
+    const { open } = this;
+    if (open?.lastTime === undefined) return;
+    this.splitClock ??= clock;
+    await this.changes.until(() => open.isFinished === true);
+  }
+
+  /** While no frames come, time and sound go on. */
+  async idle(now: number, paused: boolean): Promise<void> {
+    const { time, settings, splitClock = Infinity } = this;
+    if (this.failure) throw this.failure;
+    const clock = now - LATE_FRAME_SECONDS;
+    if (splitClock < clock) await this.closeFile(Math.min(time.secondsAt(splitClock), settings.duration), false);
+    if (!this.open) await this.carryPicture(clock);
+    const seconds = Math.min(time.secondsAt(clock), settings.duration);
+    await this.hold(seconds);
+    const isStill = this.frames === 0 || (settings.everyFrame ? paused : time.isPausedAt(clock));
+    await (isStill ? this.sound.pass(seconds, clock) : this.sound.advance(seconds));
+  }
+
+  /** The take runs to `seconds`, or to the end of the last frame if that is later. */
+  async close(seconds = 0): Promise<void> {
+    const { open } = this;
+    await this.closeFile(Math.max(seconds, open ? open.start + open.take.status.seconds : 0), true).finally(
+      async () => {
+        await this.finishing;
+        this.canvas?.[Symbol.dispose]();
+      },
+    );
+    if (this.failure) throw this.failure;
+  }
+
+  private async hold(seconds: number): Promise<void> {
+    const { open } = this;
+    if (open?.lastTime === undefined || this.settings.everyFrame || seconds <= open.start) return;
+    await open.take.hold(seconds - open.start);
+  }
+
+  /** After a split, a program that has drawn nothing by `clock` still has its picture in the next file. */
+  private async carryPicture(clock: number): Promise<void> {
+    const { picture, closedAt, settings } = this;
+    const seconds = Math.min(this.time.secondsAt(clock), settings.duration);
+    if (!picture || settings.everyFrame || this.frames === 0 || seconds <= closedAt) return;
+    await this.fit(picture, clock);
+    await this.write(picture, closedAt, clock);
+    this.open!.carries = true;
+  }
+
+  private async write(picture: Picture, seconds: number, clock: number): Promise<void> {
+    const { everyFrame, fps } = this.settings;
+    const file = this.open!;
+    if (file.lastTime === undefined) {
+      file.start = seconds;
+      await this.sound.beginFile(file.take, file.tracks, seconds, clock);
+    }
+    await this.sound.advance(everyFrame ? seconds + 1 / fps : seconds);
+    const time = file.lastTime === undefined ? 0 : Math.max(seconds - file.start, file.lastTime + LEAST_STEP_SECONDS);
+    await file.take.frame(this.canvas?.fit(picture) ?? picture.pixels, { time: everyFrame ? undefined : time });
+    file.lastTime = time;
+  }
+
+  /** `unused` is a file that was closed with no frame in it, whose name is free again. */
+  private async openFile({ width, height }: Extent, unused: Output | undefined): Promise<void> {
+    const { fps, buffer, flip, alpha } = this.settings;
+    const audio = await this.sound.options();
+    let output = this.output;
+    if (unused) output = await Output.claim(unused.name);
+    else if (this.frames > 0) output = await claimNextFree(this.output);
+    const options = { device: this.device, width, height, fps, audio, buffer, alpha, flip: !flip };
     try {
-      const take = await recordTo(output, { device: this.device, width, height, fps, audio, buffer, flip: !flip });
-      this.open = { path: output.name, width, height, start, take, hasFrames: false };
+      const take = await recordTo(output, options).catch(async (error: unknown) => {
+        if (!hasCode(error, 'OUT_OF_MEMORY')) throw error;
+        // The file before it may have the memory.
+        await this.finishing;
+        return recordTo(output, options);
+      });
+      this.open = { output, width, height, take, tracks: audio.length, start: this.closedAt };
     } catch (error) {
       await output[Symbol.asyncDispose]();
       throw error;
     }
   }
 
-  async add(frame: FrameSource, clock: number): Promise<void> {
-    const file = this.open!;
-    this.firstClock ??= clock;
-    const seconds = this.secondsAt(clock);
-    const time = file.hasFrames && !this.settings.everyFrame ? seconds - file.start : undefined;
-    if (!file.hasFrames) await this.sound?.switchTo(file.take, file.start);
-    await this.sound?.advance(seconds + 1 / this.settings.fps);
-    await file.take.frame(frame, { time });
-    file.hasFrames = true;
-    this.frames++;
-  }
-
-  /** While no frames come, sound still does. */
-  async idle(clock: number): Promise<void> {
-    if (this.frames === 0) await this.sound?.idle();
-    else await this.sound?.advance(Math.min(this.secondsAt(clock), this.settings.duration));
-  }
-
-  /** The sound runs to `seconds`, or to the end of the last frame if that is later. */
-  async close(seconds = 0): Promise<void> {
-    if (this.open) await this.closeFile(Math.max(seconds, this.open.start + this.open.take.status.seconds), true);
-  }
-
   private async closeFile(seconds: number, last: boolean): Promise<void> {
-    if (!this.open) return;
-    const { take, path, width, height, start } = this.open;
-    this.open = undefined;
-    try {
-      await this.sound?.endFile(seconds, last);
-    } finally {
-      await take.close();
+    const file = this.open;
+    if (!file) return;
+    // A take that has failed says so when it is closed.
+    await this.hold(seconds).catch(() => undefined);
+    this.open = this.splitClock = undefined;
+    if (file.lastTime === undefined) {
+      await file.take.close();
+      return rm(file.output.path, { force: true });
     }
-    const { frames, seconds: length, bytes } = take.status;
-    this.files.push({ path, width, height, start, frames, seconds: length, bytes });
+    this.closedAt = seconds;
+    await this.finishing;
+    this.finishing = this.finish(file, seconds, last)
+      .catch((error: unknown) => void (this.failure ??= toError(error)))
+      .finally(() => {
+        file.isFinished = true;
+        this.changes.announce();
+      });
+  }
+
+  private async finish(file: OpenFile, end: number, last: boolean): Promise<void> {
+    const { take, output, width, height, start, carries } = file;
+    await this.sound.endFile(take, end, last).finally(() => take.close());
+    const { frames, seconds, bytes } = take.status;
+    this.files.push({ path: output.name, width, height, start, frames: frames - (carries ? 1 : 0), seconds, bytes });
   }
 }

@@ -5,13 +5,13 @@ import { createSharedMemory } from '../../backend/shared-memory.js';
 import { copy } from '../../device/copy.js';
 import type { DeviceArray } from '../../device/device-array.js';
 import type { Device } from '../../device/device.js';
-import type { FrameSource } from '../source.js';
+import type { Picture } from './canvas.js';
 import { STAMPS, type Message } from './protocol.js';
 
 export interface Ring {
   /** What the shim opens; empty for a ring on the GPU, which the shim owns. */
   readonly path: string;
-  readonly frames: readonly FrameSource[];
+  readonly frames: readonly Picture[];
   /** Whether all of the frame that a message announces is in its slot yet. */
   holds(frame: Message): Promise<boolean>;
   /** Call it when no frame is being read. */
@@ -22,11 +22,15 @@ function frameBytes({ width, height }: Message): number {
   return 4 * width * height;
 }
 
+function pictureOf({ width, height }: Message, pixels: Picture['pixels']): Picture {
+  return { width, height, pixels };
+}
+
 export function createSharedRing(request: Message): Ring {
   const bytes = frameBytes(request);
   const memory = createSharedMemory(request.slot * bytes);
   const frameAt = (slot: number): Uint8Array => memory.bytes.subarray(slot * bytes, (slot + 1) * bytes);
-  const frames = Array.from({ length: request.slot }, (_, slot) => frameAt(slot));
+  const frames = Array.from({ length: request.slot }, (_, slot) => pictureOf(request, frameAt(slot)));
   return { path: memory.path, frames, holds: () => Promise.resolve(true), close: () => memory.close() };
 }
 
@@ -53,7 +57,7 @@ export async function importGpuRing(
       arrays.push(array);
       return array;
     }
-    const frames = Array.from({ length: slots }, (_, slot) => part(slot * bytes, bytes));
+    const frames = Array.from({ length: slots }, (_, slot) => pictureOf(offer, part(slot * bytes, bytes)));
     // The `ring_tail` of native/shim/protocol.h.
     const numbers = Uint32Array.from({ length: STAMPS + slots }, (_, index) => (index < STAMPS ? index : 0));
     await copy(part(slots * bytes, tailBytes), new Uint8Array(numbers.buffer));

@@ -1,40 +1,37 @@
 // Follows a running program, and decides when its recording is over.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Program } from '../../launch/program.js';
-import type { Changes } from '../changes.js';
-import type { Listener } from './listener.js';
-import type { CaptureSettings, RecordProgramOptions } from './options.js';
-import { Kind, monotonicSeconds } from './protocol.js';
-import type { Receiver } from './receiver.js';
-import type { Reel } from './reel.js';
-
-export type Ending = 'exit' | 'limit' | 'interrupt' | 'timeout';
-
-export interface Watched extends Pick<RecordProgramOptions, 'signal' | 'onStatus'> {
-  readonly settings: CaptureSettings;
-  /** Announces each message, and the end of a connection or of the program. */
-  readonly changes: Changes;
-  readonly listener: Listener;
-  readonly program: Program;
-  readonly receiver: Receiver;
-  readonly reel: Reel;
-  readonly warn: (message: string) => void;
-}
+import type { Presenter } from './listener.js';
+import { offscreenAdvice } from './no-frame.js';
+import { AT_READBACK, Kind, monotonicSeconds, type Message } from './protocol.js';
+import { LATE_FRAME_SECONDS } from './reel.js';
+import type { Ending, Watched } from './watched.js';
 
 const TICK_MS = 100;
-/** A frame from just before the end may still be on its way. */
-const LATE_FRAME_SECONDS = 0.2;
 /** So that 0.1 s at 30 frames a second is three frames, however the division rounds. */
 const ROUNDING_SECONDS = 1e-9;
 const SUSPICIOUS_SECONDS = 15;
 
-/** Handles what has come. True when the recording has reached its limit. */
-async function readInbox(
-  { settings, listener, receiver, reel, signal }: Watched,
-  report: () => void,
-): Promise<boolean> {
-  const isPast = (clock: number): boolean => reel.secondsAt(clock) >= settings.duration - ROUNDING_SECONDS;
-  for (let presenter; (presenter = listener.presenters[0]) && !signal?.aborted;) {
+/** The longest that the first frame waits to see what follows it. */
+const FIRST_FRAME_SECONDS = { byClock: 0.25, everyFrame: 2 } as const;
+
+/**
+ * What a program does just after its first frame can change the take: it may give its first sound, or show that what
+ * ended that frame, such as a glFlush while it was setting up, is not how its frames end.
+ */
+function isTooSoon({ reel, settings, director }: Watched, { inbox, gone }: Presenter, first: Message): boolean {
+  if (reel.frames > 0 || first.kind !== Kind.frame || gone || director.stoppedAt !== undefined) return false;
+  if (inbox.some(({ kind }) => kind === Kind.retire)) return false;
+  const isAlone = inbox.filter(({ kind }) => kind === Kind.frame).length < (first.end < AT_READBACK ? 3 : 2);
+  const patience = FIRST_FRAME_SECONDS[settings.everyFrame ? 'everyFrame' : 'byClock'];
+  return isAlone && monotonicSeconds() - first.seconds < patience;
+}
+
+/** Handles what has come, up to a stop. True when the recording has reached its limit. */
+async function readInbox(watched: Watched, report: () => void): Promise<boolean> {
+  const { settings, listener, receiver, reel, signal, director } = watched;
+  const isPast = (clock: number): boolean => reel.time.secondsAt(clock) >= settings.duration - ROUNDING_SECONDS;
+  for (let presenter; (presenter = listener.presenters[0]);) {
+    if (signal?.aborted) director.stoppedAt ??= monotonicSeconds();
     const message = presenter.inbox[0];
     if (!message && !presenter.gone) break;
     if (!message) {
@@ -44,7 +41,8 @@ async function readInbox(
     }
     const isTimed = message.kind === Kind.frame || message.kind === Kind.ring;
     if (isTimed && reel.frames > 0 && isPast(message.seconds)) return true;
-    if (await receiver.mustWaitFor(presenter, message)) {
+    if (isTimed && message.seconds > (director.stoppedAt ?? Infinity)) break;
+    if (isTooSoon(watched, presenter, message) || (await receiver.mustWaitFor(presenter, message))) {
       await sleep(1);
       break;
     }
@@ -62,9 +60,8 @@ function hasEnded({ listener, program, reel }: Watched): boolean {
 }
 
 export async function watch(watched: Watched): Promise<Ending> {
-  const { settings, changes, listener, receiver, reel, signal, onStatus, warn } = watched;
-  const startedAt = monotonicSeconds();
-  let reportedAt = startedAt;
+  const { settings, changes, listener, receiver, reel, director, signal, onStatus, warn } = watched;
+  let reportedAt = monotonicSeconds();
   function report(): void {
     const now = monotonicSeconds();
     const status = now - reportedAt >= TICK_MS / 1000 && reel.status;
@@ -73,19 +70,27 @@ export async function watch(watched: Watched): Promise<Ending> {
     onStatus?.({ ...status, dropped: receiver.dropped });
   }
 
+  let hasWarned = false;
   const ticker = setInterval(() => changes.announce(), TICK_MS);
   try {
     for (;;) {
+      const isStopped = signal?.aborted || director.stoppedAt !== undefined;
       if (await readInbox(watched, report)) return 'limit';
-      if (signal?.aborted) return 'interrupt';
+      if (isStopped) return 'interrupt';
       if (hasEnded(watched)) return 'exit';
-      const waited = reel.frames === 0 && !reel.status ? monotonicSeconds() - startedAt : 0;
+      const waited =
+        reel.frames === 0 && !reel.status && !director.paused ? monotonicSeconds() - director.startedAt : 0;
       if (waited > settings.timeout) return 'timeout';
-      if (waited > SUSPICIOUS_SECONDS) warn('The program has presented no OpenGL frame yet.');
-      await reel.idle(monotonicSeconds());
+      if (waited > SUSPICIOUS_SECONDS && !hasWarned) {
+        hasWarned = true;
+        warn(`The program has presented no OpenGL frame yet. ${offscreenAdvice(watched) ?? ''}`.trim());
+      }
+      await reel.idle(monotonicSeconds(), director.paused);
       report();
       let asked = 0;
-      await changes.until(() => asked++ > 0 || !!listener.presenters[0]?.inbox.length);
+      await changes.until(
+        () => asked++ > 0 || director.stoppedAt !== undefined || !!listener.presenters[0]?.inbox.length,
+      );
     }
   } finally {
     clearInterval(ticker);

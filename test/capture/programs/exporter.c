@@ -116,12 +116,17 @@ static void glCopyBufferSubData(unsigned from, unsigned to, ptrdiff_t source, pt
 
 static void glReadPixels(int x, int y, int width, int height, unsigned format, unsigned type, void *offset) {
   GL(void, glReadPixels)(x, y, width, height, format, type, offset);
-  queued = (struct frame){.target = ring + (size_t)offset, .bytes = (size_t)4 * width * height};
+  int bound;
+  GL(void, glGetIntegerv)(PACK_BUFFER_BINDING, &bound);
+  if (ring && bound == ring_buffer) queued = (struct frame){.target = ring + (size_t)offset, .bytes = (size_t)4 * width * height};
 }
 
 static void glFlush(void) {
+  // The program flushes too.
+  if (!queued.bytes) return;
   if (runner) pthread_join(runner, NULL);
   running = queued;
+  queued.bytes = 0;
   assert(running.stamp_bytes && pthread_create(&runner, NULL, run_late, NULL) == 0);
 }
 

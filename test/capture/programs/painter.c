@@ -1,38 +1,20 @@
 // Presents frames of known pixels, with its GL state in disorder, and fails if presenting changes any of that state.
-// Arguments are NAME=NUMBER; support.ts has the same picture.
+// Arguments are NAME=NUMBER.
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../../examples/capture/headless.h"
 #include "../../../native/pinlane.h"
+#include "picture.h"
 
-enum { CELL = 8, GL_INVALID_ENUM = 0x500, GL_PACK_ALIGNMENT = 0xd05, GL_PACK_ROW_LENGTH = 0xd02, GL_RED_SCALE = 0xd14 };
+enum { GL_INVALID_ENUM = 0x500, GL_PACK_ALIGNMENT = 0xd05, GL_PACK_ROW_LENGTH = 0xd02, GL_RED_SCALE = 0xd14 };
 enum { GL_PIXEL_PACK_BUFFER = 0x88eb, GL_PIXEL_UNPACK_BUFFER = 0x88ec, GL_RASTERIZER_DISCARD = 0x8c89 };
 enum { ON_THE_SPOT = 1, CRASH = 2, LINGER = 3 };
 
-static char **arguments;
 static int width, height, profile, old_version;
 static void *display;
-
-static int option(const char *name, int otherwise) {
-  size_t length = strlen(name);
-  for (char **word = arguments; *word; word++) {
-    if (strncmp(*word, name, length) == 0 && (*word)[length] == '=') return atoi(*word + length + 1);
-  }
-  return otherwise;
-}
-
-static void paint(int frame) {
-  int cell = option("cell", CELL);
-  for (int y = 0; y < height; y += cell) {
-    for (int x = 0; x < width; x += cell) {
-      fill(x, y, cell, cell, frame & 255, x / cell * 17 & 255, y / cell * 31 & 255, (x / cell * 51 + y / cell * 13 + frame) & 255);
-    }
-  }
-}
 
 static void disorder(int on) {
   unsigned buffer = 0;
@@ -58,7 +40,7 @@ static void present(struct canvas *canvas, struct offscreen other, int frame) {
   int before[STATES + 1] = {0}, after[STATES + 1] = {0}, as_texture = option("texture", 0);
   unsigned char corner[2][4];
   glBindFramebuffer(GL_FRAMEBUFFER, as_texture ? other.framebuffer : 0);
-  paint(frame);
+  paint(frame, width, height);
   glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, corner[0]);
   glBindFramebuffer(GL_FRAMEBUFFER, as_texture ? 0 : other.framebuffer);
   disorder(1);
@@ -95,6 +77,7 @@ int main(int count, char **words) {
   (void)count;
   arguments = words;
   width = option("width", 37), height = option("height", 21), profile = option("profile", COMPATIBILITY), old_version = option("old", 0);
+  colour_bits = option("red", 8);
   display = open_display();
   if (option("dlsym", 0)) eglSwapBuffers = dlsym(dlopen("libEGL.so.1", RTLD_NOW), "eglSwapBuffers");
   struct offscreen other;
@@ -103,6 +86,11 @@ int main(int count, char **words) {
   int first = option("first", 0), end = first + option("frames", 12);
   for (int frame = first; frame < end; frame++) {
     if (frame == option("resize", -1)) resize_canvas(&canvas, width += 11, height += 3);
+    if (frame == option("shrink", -1)) {
+      // A new pbuffer is another window, and a smaller one takes over only after a second.
+      usleep(1100000);
+      resize_canvas(&canvas, width -= 20, height -= 9);
+    }
     if (frame == option("renew", -1)) {
       close_canvas(canvas);
       canvas = open_main_canvas(&other);

@@ -1,5 +1,5 @@
 // Finds the real functions, and decides when a program that looks one up gets our hook.
-#include "shim.h"
+#include "linux.h"
 
 #include <dlfcn.h>
 
@@ -8,7 +8,8 @@ static void *search_system(const char *name, void *wanted) {
   static const struct {
     char initial;
     const char *file;
-  } LIBRARIES[] = {{'g', "libGL.so.1"}, {'g', "libGLX.so.0"}, {'e', "libEGL.so.1"}, {'X', "libX11.so.6"}};
+  } LIBRARIES[] = {{'g', "libGL.so.1"},     {'g', "libGLX.so.0"}, {'g', "libOpenGL.so.0"},
+                   {'g', "libGLESv2.so.2"}, {'e', "libEGL.so.1"}, {'X', "libX11.so.6"}};
   void *found = NULL;
   for (size_t index = 0; !found && index < COUNT(LIBRARIES); index++) {
     void *library = LIBRARIES[index].initial == *name ? dlopen(LIBRARIES[index].file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -24,6 +25,14 @@ void *find_in_system(const char *name) { return search_system(name, NULL); }
 void *find_next(const char *name) {
   void *next = real_dlsym(RTLD_NEXT, name);
   return next ? next : find_in_system(name);
+}
+
+void *find_next_for(const void *caller, const char *name) {
+  Dl_info place;
+  void *next = real_dlsym(RTLD_NEXT, name);
+  void *library = !next && dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  if (library) next = real_dlsym(library, name);
+  return next && next != hook_named(name) ? next : find_in_system(name);
 }
 
 void *look_up_hooked(void *library, const char *name) {

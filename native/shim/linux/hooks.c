@@ -1,5 +1,5 @@
-// The functions that the shim stands in for, and those that it adds.
-#include "shim.h"
+// The functions of GLX and EGL that the shim stands in for.
+#include "linux.h"
 
 #define HOOKS(X)                                                                                               \
   X(glXSwapBuffers) X(glXMakeCurrent) X(glXMakeContextCurrent) X(glXDestroyContext) X(glXGetProcAddress)       \
@@ -43,7 +43,7 @@ static void start_swap(unsigned outer, struct window window) {
 
 static unsigned end_swap(unsigned outer, unsigned swapped) {
   // Any call of ours to EGL would clear the error of a swap that failed.
-  if (swapped && !(outer & SWAPS)) after_swap();
+  if (swapped && !(outer & SWAPS)) after_frame_end();
   return swapped;
 }
 
@@ -121,21 +121,26 @@ EXPORT unsigned eglTerminate(void *display) {
   return forward ? forward(display) : 0;
 }
 
-static void *hook_or(void *found, const char *name) { return found && hook_named(name) ? hook_named(name) : found; }
+static const unsigned LOOKUPS = 1u << HOOK_glXGetProcAddress | 1u << HOOK_glXGetProcAddressARB | 1u << HOOK_eglGetProcAddress;
+
+/** A lookup that another lookup makes gets the real function, which is the one that our hook is to call. */
+static void *hook_or(unsigned outer, void *found, const char *name) {
+  return found && !(outer & LOOKUPS) && hook_named(name) ? hook_named(name) : found;
+}
 
 EXPORT void *glXGetProcAddress(const char *name) {
   FORWARD(glXGetProcAddress);
-  return forward ? hook_or(forward(name), name) : NULL;
+  return forward ? hook_or(outer, forward(name), name) : NULL;
 }
 
 EXPORT void *glXGetProcAddressARB(const char *name) {
   FORWARD(glXGetProcAddressARB);
-  return forward ? hook_or(forward(name), name) : NULL;
+  return forward ? hook_or(outer, forward(name), name) : NULL;
 }
 
 EXPORT void *eglGetProcAddress(const char *name) {
   FORWARD(eglGetProcAddress);
-  return forward ? hook_or(forward(name), name) : NULL;
+  return forward ? hook_or(outer, forward(name), name) : NULL;
 }
 
 void *gl_function(enum api api, const char *name) {
@@ -154,13 +159,5 @@ void *hook_named(const char *name) {
   for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
     if (strcmp(name, NAMES[hook]) == 0) return ADDRESSES[hook];
   }
-  return NULL;
-}
-
-EXPORT int pinlane_frame(unsigned texture) { return capture_texture(texture); }
-
-/** The same for Java, as `static native int frame(int texture)` of the class `pinlane.Pinlane`. */
-EXPORT int Java_pinlane_Pinlane_frame(void *environment, void *owner, int texture) {
-  (void)environment, (void)owner;
-  return capture_texture(texture);
+  return gl_hook_named(name);
 }

@@ -1,5 +1,5 @@
 // What GLX and EGL know of the current context and its window.
-#include "shim.h"
+#include "linux.h"
 
 enum { GLX_WIDTH = 0x801d, GLX_HEIGHT = 0x801e, EGL_HEIGHT = 0x3056, EGL_WIDTH = 0x3057, EGL_DRAW = 0x3059, EGL_READ = 0x305a };
 

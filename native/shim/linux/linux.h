@@ -1,0 +1,16 @@
+// What the shim's parts for Linux share.
+#pragma once
+#include "../shim.h"
+
+#include "../../shared/linux/dlsym.h"
+
+// lookup.c
+/** The definition that the program would get without the shim, or null while its library is not loaded. */
+void *find_next(const char *name);
+/** The system library's own definition, which no other preloaded library stands in front of. */
+void *find_in_system(const char *name);
+/** The same as `find_next` for the code at `caller`, which may have been linked with an OpenGL of its own. */
+void *find_next_for(const void *caller, const char *name);
+
+// gl-hooks.c
+void *gl_hook_named(const char *name);
