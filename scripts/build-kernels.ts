@@ -1,4 +1,4 @@
-// Builds prebuilt/ from kernels/. With --check it changes nothing, and fails when a shipped file is out of date.
+// Builds prebuilt/ from kernels/ and native/. With --check it changes nothing, and fails when a shipped file is out of date.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';

@@ -1,8 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { NATIVE_FLAGS, NATIVE_LIBRARIES, prebuiltName, sourcesOf, type NativeLibrary } from '#lib/launch/library.js';
+import { basename, join } from 'node:path';
+import {
+  findWindowsTool,
+  inPackage,
+  isMadeFor,
+  NATIVE_FLAGS,
+  NATIVE_LIBRARIES,
+  prebuiltName,
+  sourcesOf,
+  WINDOWS_TOOLS,
+  type NativeLibrary,
+} from '#lib/launch/library.js';
 
 /** All that our libraries may take from glibc: by library as it was before 2.34, then by symbol version. */
 const GLIBC = {
@@ -19,7 +29,20 @@ const GLIBC = {
 };
 
 const LINK = ['--target=x86_64-linux-gnu', '-shared', '-nostdlib', '-fuse-ld=lld-16'];
-const SHIPPED = ['-Wall', '-Wextra', '-Werror', '-fno-ident', '-Wl,-z,defs,--as-needed,--strip-all,--build-id=none'];
+const SHIPPED = ['-Wall', '-Wextra', '-Werror', '-fno-ident', '-Wl,--strip-all,--build-id=none'];
+const FOR_LINUX = [...LINK, ...NATIVE_FLAGS, '-Wl,-z,defs,--as-needed'];
+
+const MINGW = 'x86_64-w64-mingw32-gcc-win32';
+/** For Windows 10, with no DLL of mingw's own. Left to itself, the linker would put in the time and a hash of the path. */
+const FOR_WINDOWS = [
+  '-std=gnu17',
+  '-O2',
+  '-D_WIN32_WINNT=0x0A00',
+  '-static',
+  '-Wl,--no-insert-timestamp,--disable-auto-image-base',
+];
+/** Beyond those that mingw links by itself. A file imports only those that it calls. */
+const WINDOWS_LIBRARIES = ['-lsynchronization', '-ldbghelp', '-lgdi32', '-lws2_32'];
 
 /** A library with the right names and versions and no code, to link against in place of this machine's glibc. */
 function buildStandIn(folder: string, name: string, versions: Record<string, string>): string {
@@ -33,17 +56,29 @@ function buildStandIn(folder: string, name: string, versions: Record<string, str
   return library;
 }
 
-/** Compiles the libraries that go inside programs, so that their bytes and needs are the same wherever they are built. */
+/** Compiles all that native/ has, so that its bytes and needs are the same wherever it is built. */
 export function compileNativeLibraries(): Map<string, Buffer> {
   const folder = mkdtempSync(join(tmpdir(), 'pinlane-native-'));
+  const compile = (compiler: string, name: string, words: string[]): [string, Buffer] => {
+    execFileSync(compiler, [...SHIPPED, ...words, '-o', join(folder, name)]);
+    return [name, readFileSync(join(folder, name))];
+  };
+  const forWindows = (name: string, words: string[]): [string, Buffer] =>
+    compile(MINGW, name, [...FOR_WINDOWS, ...words, ...WINDOWS_LIBRARIES]);
   try {
     const glibc = Object.entries(GLIBC).map(([name, versions]) => buildStandIn(folder, name, versions));
-    const compile = (library: NativeLibrary): [string, Buffer] => {
-      const output = join(folder, prebuiltName(library));
-      execFileSync('clang-16', [...LINK, ...NATIVE_FLAGS, ...SHIPPED, ...sourcesOf(library), ...glibc, '-o', output]);
-      return [prebuiltName(library), readFileSync(output)];
-    };
-    return new Map((Object.keys(NATIVE_LIBRARIES) as NativeLibrary[]).map(compile));
+    const libraries = Object.keys(NATIVE_LIBRARIES) as NativeLibrary[];
+    return new Map([
+      ...libraries.map((library) =>
+        compile('clang-16', prebuiltName(library, 'linux'), [...FOR_LINUX, ...sourcesOf(library), ...glibc]),
+      ),
+      ...libraries
+        .filter((library) => isMadeFor(library, 'windows'))
+        .map((library) => forWindows(prebuiltName(library, 'windows'), ['-shared', ...sourcesOf(library, 'windows')])),
+      ...WINDOWS_TOOLS.map((tool) =>
+        forWindows(basename(findWindowsTool(tool)), ['-municode', inPackage(`native/${tool}/${tool}.c`)]),
+      ),
+    ]);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -7,9 +7,9 @@ _Atomic bool ending, forked;
 static void in_forked_child(void) { forked = true; }
 
 static const char *language(void) {
-  if (loaded_library("libmwservices.so") || loaded_library("libmx.so")) return "matlab";
+  if (loaded_library("libmwservices" BY_SYSTEM(".so", ".dll")) || loaded_library("libmx" BY_SYSTEM(".so", ".dll"))) return "matlab";
   if (python_minor()) return "python";
-  return loaded_library("libjvm.so") ? "java" : "c";
+  return loaded_library(BY_SYSTEM("libjvm.so", "jvm.dll")) ? "java" : "c";
 }
 
 static bool open_card(struct card *card, int ordinal) {

@@ -137,7 +137,7 @@ static bool subscribe(void) {
 
 // After the first context, so that what CUPTI takes of the card can be told from it.
 void start_cupti(struct card *card) {
-  if (has_other_client || getenv("CUDA_INJECTION64_PATH")) {
+  if (has_other_client || read_variable("CUDA_INJECTION64_PATH")) {
     header->device_times = CUPTI_YIELDED;
   } else if (find_cupti()) {
     running = subscribe();

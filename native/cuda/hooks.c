@@ -4,7 +4,7 @@
 THREAD_LOCAL bool inside;
 THREAD_LOCAL uint32_t correlation;
 
-#define EACH_HOOK(hook) for (struct hook **entry_ = FIRST_HOOK, *hook; entry_ < END_OF_HOOKS && (hook = *entry_); entry_++)
+#define EACH_HOOK(hook) for (struct hook **entry_ = FIRST_HOOK, *hook; entry_ < END_OF_HOOKS; entry_++) if ((hook = *entry_))
 
 void *hook_named(const char *name) {
   // A sanitizer looks up cuserid before its own strcmp works.

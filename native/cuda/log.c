@@ -99,7 +99,7 @@ void note(const char *format, ...) {
 static const char *rank_in_job(void) {
   static const char *const NAMES[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
   const char *rank = NULL;
-  for (size_t index = 0; !rank && index < COUNT(NAMES); index++) rank = getenv(NAMES[index]);
+  for (size_t index = 0; !rank && index < COUNT(NAMES); index++) rank = read_variable(NAMES[index]);
   return rank;
 }
 

@@ -13,8 +13,8 @@ enum line { LIVE, CACHED, PLANS, LIBRARIES, CONTEXT, PINLANE, UNEXPLAINED, LINES
 enum moment { NOW, PEAK, END, FAILURE, MOMENTS };
 enum memory { NO_MEMORY, ORDINARY, PINNED, REGISTERED, MANAGED, DEVICE, PEER };
 enum kind { ALLOCATE, FREE, COPY, KERNEL, WAIT, UPKEEP, UNTRACED };
-/** Where the figure comes from that a card's lines add up to. */
-enum figure { NO_FIGURE, PROCESS_FIGURE, CARD_FIGURE };
+/** Where the figure comes from that a card's lines add up to. Where the system pages memory out, only loads are measured. */
+enum figure { NO_FIGURE, PROCESS_FIGURE, CARD_FIGURE, PAGED_FIGURE };
 enum refuser { BY_DRIVER, BY_BUDGET, BY_FRAMEWORK };
 enum device_times { NO_CUPTI, TIMED, CUPTI_REFUSED, CUPTI_YIELDED };
 
@@ -57,6 +57,10 @@ struct header {
   /** The command's words each end in a zero byte. */
   ref command, host, rank, language;
   struct card_entry cards[MOST_CARDS];
+  /** By how much the process and all others want more of each card than it has, where the system lets them. */
+  struct excess {
+    int64_t now, most;
+  } excess[MOST_CARDS];
 };
 
 enum record_type { PADDING, TEXT, NOTE, MODULE, FRAME, STACK, PYTHON_LINE, OWNER, BLOCK, CALL, WORK, LEDGER };

@@ -31,6 +31,8 @@ static int (*is_initialized)(void);
 static void *code_type;
 static _Atomic int minor = NONE;
 static _Atomic bool readable;
+/** On Windows the standard library lies in `Lib` beside the interpreter, and no part of its path says what it is. */
+static char home[LONGEST_PATH];
 /** Threads that run none of the user's Python, such as PyTorch's for `backward`, work for the last that did, or the first. */
 static void *_Atomic last_state, *_Atomic first_state;
 
@@ -53,6 +55,8 @@ int python_minor(void) {
   code_type = find_symbol(NULL, "PyCode_Type");
   bool runs = version && is_initialized && state_of_this_thread && is_initialized() && *version() == '3';
   int found = runs ? strtol(version() + 2, NULL, 10) : 0;
+  struct code_place interpreter;
+  if (BY_SYSTEM(false, runs) && locate_code(version, &interpreter)) memcpy(home, interpreter.path, strrchr(interpreter.path, '/') - interpreter.path);
   if (runs && !(readable = find_layout(found))) note("Lines are shown for Python 3.10 to 3.14 with the GIL, and this is another.");
   return minor = found;
 }
@@ -124,6 +128,14 @@ static int lines_on(const char *table, int64_t unit, bool own) {
 /** A thread that Python itself started has a frame of `threading`, and works for no other. */
 enum closeness { MACHINERY = 1, THREADING, OTHER_PACKAGE, USERS };
 
+static bool is_in_standard_library(const char *file) {
+#ifdef _WIN32
+  return *home && _strnicmp(file, home, strlen(home)) == 0 && _strnicmp(file + strlen(home), "/lib/", strlen("/lib/")) == 0;
+#else
+  return strstr(file, "/lib/python3") || strstr(file, "/lib64/python3");
+#endif
+}
+
 static enum closeness closeness_of(const char *file) {
   static const char *const FRAMEWORK_FOLDERS[] = {"torch/", "cupy/", "cupyx/", "jax/", "jaxlib/", "numpy/", "numba", "triton/"};
   const char *package = strstr(file, "-packages/");
@@ -133,7 +145,7 @@ static enum closeness closeness_of(const char *file) {
   if (package || strcmp(file, "<string>") == 0 || strcmp(file, "<stdin>") == 0) return OTHER_PACKAGE;
   if (strstr(file, "/threading.py")) return THREADING;
   bool generated = *file == '<' || strstr(file, "/torchinductor_");
-  return generated || !*file || strstr(file, "/lib/python3") || strstr(file, "/lib64/python3") ? MACHINERY : USERS;
+  return generated || !*file || is_in_standard_library(file) ? MACHINERY : USERS;
 }
 
 struct place {
@@ -154,6 +166,7 @@ static void resolve(struct place *place, bool own) {
   if (memcmp(&cached->key, &place->key, sizeof place->key) != 0) {
     static char file[4 * LONGEST_PATH + 1];
     read_string(file, place->key.file, own);
+    use_slashes(file);
     struct python_line_record line = {.file = text(file), .line = place->key.first_line + lines_on(place->key.table, place->key.unit, own)};
     *cached = (struct place){place->key, *file ? intern(PYTHON_LINE, &line, sizeof line) : 0, closeness_of(file)};
   }

@@ -6,6 +6,9 @@ enum { MOST_PROCESSES = 256, UNKNOWN = -1 };
 /** Readings that can be left out take this much, and then this share of the time. */
 enum { FREE_TIME = 50 * MILLISECOND, SHARE_OF_TIME = 100 };
 
+/** Windows' display driver model pages memory out in place of refusing it. NVML then has no figure for a process. */
+enum { MAY_PAGE = BY_SYSTEM(false, true) };
+
 struct presence {
   int64_t used;
   unsigned count;
@@ -18,8 +21,8 @@ static struct {
 
 static void *nvml_card(const struct card *card) {
   static const char *const SYMBOLS[] = {NVML_CALLS(CALL_SYMBOL)};
-  const char *chosen = getenv("PINLANE_NVML_LIBRARY");
-  void *library = open_library(chosen && *chosen ? chosen : NVML_NAME), *handle = NULL;
+  const char *chosen = read_variable("PINLANE_NVML_LIBRARY");
+  void *library = open_library(chosen && *chosen ? chosen : BY_SYSTEM("libnvidia-ml.so.1", "nvml.dll")), *handle = NULL;
   if (!bind_calls(library, &nvml, SYMBOLS, COUNT(SYMBOLS)) || nvml.nvmlInit() != SUCCESS) return NULL;
   return nvml.nvmlDeviceGetHandleByPciBusId(card->entry->bus_id, &handle) == SUCCESS ? handle : NULL;
 }
@@ -31,10 +34,13 @@ static bool list_processes(const struct card *card, struct presence *presence) {
   return listed;
 }
 
-static int64_t used_of_card(const struct card *card) {
+static struct nvml_memory memory_of_card(const struct card *card) {
   struct nvml_memory memory;
-  return card->nvml && nvml.nvmlDeviceGetMemoryInfo(card->nvml, &memory) == SUCCESS ? (int64_t)memory.used : UNKNOWN;
+  bool told = card->nvml && nvml.nvmlDeviceGetMemoryInfo(card->nvml, &memory) == SUCCESS;
+  return told ? memory : (struct nvml_memory){.total = card->entry->total, .used = UNKNOWN};
 }
+
+static int64_t used_of_card(const struct card *card) { return memory_of_card(card).used; }
 
 static const struct nvml_process *process_in(const struct presence *presence, unsigned pid) {
   for (unsigned index = 0; presence && index < presence->count; index++) {
@@ -70,14 +76,17 @@ void find_own_figure(struct card *card, struct presence *before) {
   if (!card->nvml) card->nvml = nvml_card(card);
   list_processes(card, &after);
   const struct nvml_process *own = own_process(before, &after);
+  struct nvml_memory memory = MAY_PAGE ? memory_of_card(card) : (struct nvml_memory){0};
   HOLD(&ledger_lock);
   if (own && own->bytes != UINT64_MAX) {
     card->entry->driver_pid = own->pid;
     card->entry->figure = PROCESS_FIGURE;
   } else if (before && before->used != UNKNOWN) {
     card->used_by_others = before->used - held_by_books(card);
-    card->entry->figure = CARD_FIGURE;
+    card->entry->figure = MAY_PAGE ? PAGED_FIGURE : CARD_FIGURE;
   }
+  if (card->entry->figure != PROCESS_FIGURE) card->size = memory.total;
+  card->room = card->size - MAX(card->used_by_others, 0);
   card->last_free = UNKNOWN;
   card->loaded = true;
   card->generation++;
@@ -101,6 +110,35 @@ static int64_t free_on(const struct card *card) {
   SPARE_CAPTURES;
   bool is_current = driver.cuCtxGetDevice(&ordinal) == SUCCESS && ordinal == card->ordinal;
   return is_current && driver.cuMemGetInfo(&available, &total) == SUCCESS ? (int64_t)available : UNKNOWN;
+}
+
+/**
+ * Entered and left with the lock. The card's use moves with every window on the screen, and lacks what is paged out, so
+ * only its change across a load is taken for ours.
+ */
+static void read_paged_card(struct card *card, enum line line, enum urgency urgency) {
+  uint64_t generation = card->generation;
+  release(&ledger_lock);
+  int64_t used = used_of_card(card);
+  acquire(&ledger_lock);
+  if (used == UNKNOWN || generation != card->generation) return;
+  if (card->loaded || card->loading) line = CONTEXT;
+  int64_t change = used - card->used_by_others - held_by_books(card);
+  // Such a reading follows the end of a context, whose blocks need not all have been on the card.
+  if (urgency == FROM_NVML) change = MIN(change, 0);
+  if (line != UNEXPLAINED) card->lines[line] = MAX(card->lines[line] + change, 0);
+  card->used_by_others = used - held_by_books(card);
+  int64_t room = card->size - MAX(card->used_by_others, 0);
+  // On a full card, the others may only seem to need less because they have been paged out.
+  card->room = used > card->size - card->size / 10 ? MIN(card->room, room) : room;
+  card->loaded = false;
+  card->generation++;
+}
+
+static void keep_excess(const struct card *card) {
+  struct excess *excess = &header->excess[card->ordinal];
+  excess->now = MAX(held_by_books(card) - card->room, 0);
+  excess->most = MAX(excess->most, excess->now);
 }
 
 /** Entered and left with the lock, which it lets go of in between. */
@@ -134,9 +172,10 @@ void take_reading(struct card *card, enum line line, enum urgency urgency) {
   bool affordable = urgency != IF_CHEAP || spent < FREE_TIME + start / SHARE_OF_TIME;
   // While another thread allocates, the driver's figure is ahead of the books or behind them.
   if (card->welcomed && !card->changing && !ending && affordable) {
-    read_figure(card, line, urgency);
+    (MAY_PAGE && card->entry->figure == PAGED_FIGURE ? read_paged_card : read_figure)(card, line, urgency);
     if (urgency == IF_CHEAP) spent += now() - start;
   }
+  if (card->size) keep_excess(card);
   publish(card, false);
 }
 

@@ -1,16 +1,16 @@
-// What the launcher asks for. src/inspect/program/environment.ts sets these variables.
+// What the launcher asks for. src/inspect/program/watch.ts sets these variables.
 #include "watch.h"
 
 struct settings settings;
 
 /** A program may change its environment later. */
 static const char *copy_of(const char *name) {
-  const char *value = getenv(name);
+  const char *value = read_variable(name);
   return value && *value ? strdup(value) : NULL;
 }
 
 static int64_t number_in(const char *name, int64_t otherwise) {
-  const char *value = getenv(name);
+  const char *value = read_variable(name);
   return value && *value ? strtoll(value, NULL, 10) : otherwise;
 }
 
@@ -29,6 +29,6 @@ __attribute__((constructor)) void read_settings(void) {
       .budget = number_in("PINLANE_BUDGET", 0),
       .log_limit = tracing ? MIN(number_in("PINLANE_LOG_LIMIT", 96 * MiB), 1024 * MiB) : 0,
   };
-  const char *entered = getenv("PINLANE_ENTERED");
+  const char *entered = read_variable("PINLANE_ENTERED");
   if (entered) create_file(entered);
 }

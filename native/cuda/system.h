@@ -32,6 +32,8 @@ unsigned usable_cores(void);
 void name_host(char *name, size_t room);
 /** The command's words, each ending in a zero byte. Returns their length. */
 size_t read_command(char *words, size_t room);
+/** Writes a path's folders as Linux does, which Windows understands too. */
+void use_slashes(char *path);
 /** Returns how much was read, and puts a zero byte after it. */
 size_t read_file(const char *path, char *text, size_t room);
 
@@ -49,7 +51,6 @@ bool is_resident(const void *byte);
 bool copy_if_readable(void *to, const void *from, size_t bytes);
 
 // Libraries. None of these is called under a lock of ours, as the loader's own lock may be held by a caller of CUDA.
-extern const char *const NVML_NAME;
 void *open_library(const char *name);
 /** Null unless the program has loaded it. */
 void *loaded_library(const char *name);
@@ -65,7 +66,7 @@ void *find_next(const char *name);
 struct code_place {
   char path[1024];
   const char *symbol;
-  /** What was added to the addresses in the file. */
+  /** What was added to the addresses in the file; on Windows, to those that count from its start. */
   uintptr_t bias;
   int64_t bytes, modified;
   bool ours;
@@ -74,8 +75,15 @@ bool locate_code(void *code, struct code_place *place);
 /** Innermost first: the return addresses of this thread, and where on its stack each lies. */
 unsigned walk_stack(void **returns, void ***slots, unsigned most);
 
-/** Puts a pointer to a hook in the list that runs from `FIRST_HOOK` to `END_OF_HOOKS`. */
+/** Puts a pointer to a hook in the list that runs from `FIRST_HOOK` to `END_OF_HOOKS`, and that may have null gaps. */
+#ifdef _WIN32
+#define IN_HOOK_LIST __attribute__((section(".data$hooks_b"), used))
+extern struct hook *hooks_start[], *hooks_end[];
+#define FIRST_HOOK hooks_start
+#define END_OF_HOOKS hooks_end
+#else
 #define IN_HOOK_LIST __attribute__((section("hooks"), used))
 extern struct hook *__start_hooks[] __attribute__((visibility("hidden"))), *__stop_hooks[] __attribute__((visibility("hidden")));
 #define FIRST_HOOK __start_hooks
 #define END_OF_HOOKS __stop_hooks
+#endif

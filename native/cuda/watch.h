@@ -97,6 +97,8 @@ struct card {
   // For readings.c.
   void *nvml;
   int64_t last_free, last_held, used_by_others;
+  /** Where memory is paged: the card's own size, and what it has to spare for this process. */
+  int64_t size, room;
 };
 struct owner {
   struct owner_record *record;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { formatSize } from '../core/size.js';
 import { LEDGER_LINES } from '../inspect/program/log-file.js';
+import { describeExcess } from '../inspect/program/processes.js';
 import { liveCards, type LiveCard, type LiveProcess } from '../inspect/program/top.js';
 import { catchInterrupt } from './interrupt.js';
 import { addCommand, type CommonFlags } from './options.js';
@@ -17,7 +18,7 @@ const sizeCell = (bytes: number | null | undefined): string =>
   bytes === null || bytes === undefined ? '' : formatSize(bytes);
 
 function rowOf({ pid, name, command, bytes, ledger, peak, budget }: LiveProcess): string[] {
-  const words = command?.map((word) => word.replace(/^\/.*\//, '')).join(' ') ?? name ?? '?';
+  const words = command?.map((word) => word.replace(/^(\/.*\/|\w:\\.*\\)/, '')).join(' ') ?? name ?? '?';
   return [
     String(pid),
     words.slice(0, WIDEST_COMMAND),
@@ -41,8 +42,13 @@ function formatCard({ id, name, total, free, processes }: LiveCard): string {
 
 function formatCards(cards: readonly LiveCard[]): string {
   const unwatched = cards.some(({ processes }) => processes.some(({ ledger }) => !ledger));
+  const unmeasured = cards.some(({ processes }) => processes.some(({ bytes }) => bytes === null));
   return [
     ...cards.map(formatCard),
+    ...cards.flatMap(({ id, oversubscribed }) =>
+      oversubscribed > 0 ? [describeExcess(id, oversubscribed, 'is')] : [],
+    ),
+    ...(unmeasured ? ['The system does not say what each process holds, so only the ledgers have figures.'] : []),
     ...(unwatched ? ['Start a program by pinlane run to see its ledger here.'] : []),
   ].join('\n\n');
 }

@@ -9,28 +9,44 @@ import { toError, unsupported } from '../core/errors.js';
 import { warnOnce } from '../core/warning.js';
 
 export const NATIVE_LIBRARIES = {
-  capture: { folder: 'shim', elsewhere: 'Recording a program needs Linux. Pipe raw frames in instead.' },
-  cuda: { folder: 'cuda', elsewhere: 'Watching another program needs Linux. A Node script can be profiled anywhere.' },
+  capture: { folder: 'shim', purpose: 'Recording a program', otherwise: 'Pipe raw frames in instead.' },
+  cuda: { folder: 'cuda', purpose: 'Watching another program', otherwise: 'A Node script can be profiled anywhere.' },
 } as const;
 export type NativeLibrary = keyof typeof NATIVE_LIBRARIES;
+
+/** Each library has a folder of that name for what differs. */
+export const SYSTEMS = ['linux', 'windows'] as const;
+export type System = (typeof SYSTEMS)[number];
+
+/** The programs that Windows needs besides, each from the folder of its name in native/. */
+export const WINDOWS_TOOLS = ['launcher', 'lines'] as const;
+export type WindowsTool = (typeof WINDOWS_TOOLS)[number];
 
 /** Binding within the library keeps a hook's address ours, even where the program defines a function of its name. */
 export const NATIVE_FLAGS = ['-std=gnu17', '-O2', '-fPIC', '-shared', '-fvisibility=hidden', '-Wl,-Bsymbolic'];
 
 export const inPackage = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const prebuiltName = (library: NativeLibrary): string => `${library}-linux-x64.so`;
+export const prebuiltName = (library: NativeLibrary, system: System): string =>
+  `${library}-${system}-x64.${system === 'linux' ? 'so' : 'dll'}`;
 
-function filesOf(library: NativeLibrary): string[] {
+export const findWindowsTool = (tool: WindowsTool): string => inPackage(`prebuilt/${tool}-windows-x64.exe`);
+
+export const isMadeFor = (library: NativeLibrary, system: System): boolean =>
+  system === 'linux' || existsSync(inPackage(`native/${NATIVE_LIBRARIES[library].folder}/${system}`));
+
+function filesOf(library: NativeLibrary, system: System = 'linux'): string[] {
+  const isWanted = (file: string): boolean =>
+    /\.[ch]$/.test(file) && !SYSTEMS.some((other) => other !== system && dirname(file) === other);
   return [NATIVE_LIBRARIES[library].folder, 'shared'].flatMap((name) => {
     const folder = inPackage(`native/${name}`);
-    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => /\.[ch]$/.test(file));
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(isWanted);
     return names.sort().map((file) => join(folder, file));
   });
 }
 
-export function sourcesOf(library: NativeLibrary): string[] {
-  return filesOf(library).filter((path) => path.endsWith('.c'));
+export function sourcesOf(library: NativeLibrary, system: System = 'linux'): string[] {
+  return filesOf(library, system).filter((path) => path.endsWith('.c'));
 }
 
 /** Compiles a library into the user's cache, unless these sources have been compiled before. */
@@ -58,6 +74,10 @@ function build(library: NativeLibrary, processor: string): string {
 }
 
 export function findLibrary(library: NativeLibrary, processor: string = process.arch): string {
-  if (process.platform !== 'linux') throw unsupported(NATIVE_LIBRARIES[library].elsewhere);
-  return processor === 'x64' ? inPackage(`prebuilt/${prebuiltName(library)}`) : build(library, processor);
+  const shipped = (system: System): string => inPackage(`prebuilt/${prebuiltName(library, system)}`);
+  if (process.platform === 'linux') return processor === 'x64' ? shipped('linux') : build(library, processor);
+  const onWindows = isMadeFor(library, 'windows');
+  if (onWindows && process.platform === 'win32' && processor === 'x64') return shipped('windows');
+  const { purpose, otherwise } = NATIVE_LIBRARIES[library];
+  throw unsupported(`${purpose} needs Linux${onWindows ? ', or Windows on x86-64' : ''}. ${otherwise}`);
 }

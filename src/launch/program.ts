@@ -14,7 +14,7 @@ export interface ProgramExit {
   signal: NodeJS.Signals | null;
 }
 
-const GRACE_MS = 3000;
+export const GRACE_MS = 3000;
 const POLL_MS = 20;
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such program. Check its name and PATH, and give each argument on its own',
@@ -22,7 +22,9 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 export function describeExit({ status, signal }: ProgramExit): string {
-  return signal ? `was killed by ${signal}` : `exited with status ${status!}`;
+  if (signal) return `was killed by ${signal}`;
+  // Windows' statuses for crashes are known by their hexadecimal form.
+  return `exited with status ${status! < 2 ** 31 ? status! : `0x${status!.toString(16).toUpperCase()}`}`;
 }
 
 /** After a signal, `status` is 128 plus its number, as in a shell. */
@@ -40,6 +42,9 @@ export function checkCommand(command: unknown): readonly string[] {
   if (Array.isArray(command) && command.every(isText) && command[0]) return command;
   throw invalidArgument(`A command is a program and its arguments, such as ['glxgears'], not ${show(command)}.`);
 }
+
+/** What a program has on either system. */
+export type StartedProgram = Pick<Program, 'exit' | 'pid' | 'running' | 'signal' | 'end' | 'leave'>;
 
 export class Program {
   /** Of the process that was started. Others that it started may run on. */

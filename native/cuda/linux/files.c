@@ -11,6 +11,8 @@ void name_host(char *name, size_t room) {
   if (gethostname(name, room) != 0) *name = 0;
 }
 
+void use_slashes(char *path) { (void)path; }
+
 size_t read_file(const char *path, char *text, size_t room) {
   int file = open(path, O_RDONLY | O_CLOEXEC);
   ssize_t length = file < 0 ? 0 : read(file, text, room - 1);

@@ -6,8 +6,6 @@
 
 #include "../../shared/linux/dlsym.h"
 
-const char *const NVML_NAME = "libnvidia-ml.so.1";
-
 /** Our failures are not the program's to find in dlerror. */
 static void *quietly(void *result) {
   if (!result) dlerror();

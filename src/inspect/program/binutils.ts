@@ -1,7 +1,10 @@
-// Lines and names of compiled code, from binutils, which comes with every compiler on Linux.
+// Lines and names of compiled code, from binutils, which comes with every compiler on Linux. On Windows,
+// native/lines stands in for addr2line.
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { normalize } from 'node:path';
 import { GiB, KiB } from '../../core/size.js';
+import { findWindowsTool } from '../../launch/library.js';
 import type { LoggedFrame } from './log-file.js';
 
 /** One function, or one that was inlined in it. What is not known is empty. */
@@ -56,7 +59,10 @@ function hasSymbolTable({ path, bytes }: LoggedFrame['module']): boolean {
 /** For each return address, the places of its call, innermost first. Undefined without addr2line. */
 export function placesIn(module: LoggedFrame['module'], returns: readonly number[]): CodePlace[][] | undefined {
   const calls = returns.map((address) => `0x${(address - 1).toString(16)}`);
-  const output = runTool('addr2line', ['-a', '-f', '-i', '-C', '-e', module.path], calls);
+  const output =
+    process.platform === 'win32'
+      ? runTool(findWindowsTool('lines'), [normalize(module.path)], calls)
+      : runTool('addr2line', ['-a', '-f', '-i', '-C', '-e', module.path], calls);
   if (!output) return undefined;
   const places: CodePlace[][] = [];
   const named = output.length > 1 && hasSymbolTable(module);

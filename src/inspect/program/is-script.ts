@@ -1,6 +1,7 @@
 // Whether `pinlane profile` takes its first word as a Node script, or as any other program.
 import { accessSync, closeSync, constants, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
+import { findProgram, hasProgramEnding } from '../../launch/windows/find-program.js';
 
 const SCRIPT_NAME = /\.[cm]?[jt]sx?$/i;
 const SCRIPT_LINE = /^#![^\n]*[\s/]node(js)?(\s|$)/;
@@ -30,6 +31,8 @@ function firstLineOf(path: string): string {
 export function programNamed(word: string): string | undefined {
   if (SCRIPT_NAME.test(word)) return undefined;
   const bare = basename(word) === word;
+  if (process.platform === 'win32')
+    return hasProgramEnding(word) || findProgram(word) || (bare && !existsSync(word)) ? word : undefined;
   const onPath =
     bare && (process.env['PATH'] ?? '').split(delimiter).some((folder) => isExecutable(join(folder, word)));
   if (!existsSync(word)) return bare ? word : undefined;
@@ -37,6 +40,6 @@ export function programNamed(word: string): string | undefined {
     const isPackage = ['package.json', 'index.js'].some((name) => existsSync(join(word, name)));
     return onPath && !isPackage ? word : undefined;
   }
-  if (process.platform === 'win32' || !isExecutable(word) || SCRIPT_LINE.test(firstLineOf(word))) return undefined;
+  if (!isExecutable(word) || SCRIPT_LINE.test(firstLineOf(word))) return undefined;
   return bare && !onPath ? `./${word}` : word;
 }

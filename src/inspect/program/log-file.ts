@@ -12,7 +12,7 @@ const MEMORIES = ['', 'ordinary', 'allocated pinned', 'registered', 'managed', '
 export type MemoryKind = (typeof MEMORIES)[number];
 const MOMENTS = ['now', 'peak', 'end', 'failure'] as const;
 export type Moment = (typeof MOMENTS)[number];
-const FIGURES = ['none', 'process', 'card'] as const;
+const FIGURES = ['none', 'process', 'card', 'paged'] as const;
 const REFUSERS = ['driver', 'budget', 'framework'] as const;
 const DEVICE_TIMES = ['no CUPTI', 'timed', 'refused', 'yielded'] as const;
 const TYPES = 'padding text note module frame stack pythonLine owner block call work ledger'.split(' ');
@@ -22,6 +22,7 @@ const MAGIC = 'pinlane\0';
 const VERSION = 1;
 const CARDS = { start: 136, bytes: 472, count: 16 };
 const HEADER_BYTES = CARDS.start + CARDS.count * CARDS.bytes;
+const EXCESS_BYTES = 16;
 const LEDGER_BYTES = 80;
 const LARGEST_LOG = 1.5 * GiB;
 
@@ -40,6 +41,8 @@ export interface LoggedCard {
   /** Where the figure comes from that the lines add up to. */
   figure: (typeof FIGURES)[number];
   driverPid: number;
+  /** By how much the card was oversubscribed, where the system pages its memory out. */
+  excess: { now: number; most: number };
   mostLive: number;
   cachedPlans: number;
   failure: { count: number; bytes: number; site: number; refusedBy: (typeof REFUSERS)[number] };
@@ -220,6 +223,9 @@ export class ProcessLog {
     const fixedText = (from: number, to: number): string =>
       printable(this.bytes.toString('utf8', at + from, at + to).split('\0')[0]!);
     const moments = MOMENTS.map((moment, index) => [moment, this.ledgerAt(at + 152 + index * LEDGER_BYTES)] as const);
+    // The first logs have no such fields.
+    const excess = (field: number): number =>
+      this.word(12) > HEADER_BYTES ? this.integer(HEADER_BYTES + ordinal * EXCESS_BYTES + 8 * field) : 0;
     return {
       ordinal,
       busId: fixedText(0, 16),
@@ -227,6 +233,7 @@ export class ProcessLog {
       total: this.integer(at + 80),
       figure: FIGURES[this.integer(at + 88)] ?? 'none',
       driverPid: this.integer(at + 96),
+      excess: { now: excess(0), most: excess(1) },
       mostLive: this.integer(at + 104),
       cachedPlans: this.integer(at + 112),
       failure: {

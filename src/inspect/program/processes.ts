@@ -48,6 +48,8 @@ export interface ProgramDevice {
   end: ProgramLedger;
   /** The most that was `live` at any time. */
   mostLive: number;
+  /** The most by which this process and all others wanted more than the card has. Only Windows lets them. */
+  oversubscribed: number;
   /** Largest first. */
   atPeak: Holder[];
   failure: Failure | null;
@@ -121,6 +123,7 @@ export function processOf(log: ProcessLog, sites: Sites): ProgramProcess {
     peak: ledgerOf(card.at.peak),
     end: ledgerOf(card.at.end ?? card.at.now),
     mostLive: card.mostLive,
+    oversubscribed: card.excess.most,
     atPeak: holdersOf(log, card, 'peak', sites),
     failure: failureOf(log, card, sites),
   }));
@@ -142,6 +145,10 @@ export function labelsOf(processes: readonly Pick<ProgramProcess, 'pid' | 'rank'
   });
 }
 
+export function describeExcess(id: string, bytes: number, tense: 'is' | 'was'): string {
+  return `${id} ${tense} oversubscribed by about ${formatSize(bytes)}. Windows pages memory out in place of refusing it, which makes a program many times slower. Close other programs, or have the excess refused with pinlane run --budget.`;
+}
+
 /** What a process's ledger lacks, and why. */
 export function ledgerCaveats(log: ProcessLog): string[] {
   const figures = new Set(log.cards.filter(({ at }) => at.peak).map(({ figure }) => figure));
@@ -150,6 +157,9 @@ export function ledgerCaveats(log: ProcessLog): string[] {
     ...log.records.note.map((at) => log.note(at)),
     figures.has('card') &&
       "The driver gave no figure for this process, so the ledger adds up to the change in the whole card's, which other programs move too.",
+    ...log.cards.map(({ ordinal, excess }) => excess.most > 0 && describeExcess(`cuda:${ordinal}`, excess.most, 'was')),
+    figures.has('paged') &&
+      "Windows does not say what one process holds on a card. The ledger has what the program asked for, whether or not that was paged out. Its context is an estimate, from the change in the whole card's use, and what is unexplained cannot be known.",
     figures.has('none') && 'NVML gave no answer, so the ledger lacks what the context took at its start.',
     managed && "Managed memory moves between host and card, and is in neither the ledger nor the driver's figure.",
     log.cut && 'The log is cut short, as by a full disk, so lines and calls are missing.',

@@ -9,7 +9,8 @@ import { allocationSpans } from './allocations.js';
 import { seriesOf } from './events.js';
 import { programPage } from './page.js';
 import { analyse, type Analysis, type ProgramProfile, type ProgramReport } from './report.js';
-import { checkLaunchOptions, LAUNCH_OPTIONS, logPathsIn, readLogs, watchProgram, type LaunchOptions } from './watch.js';
+import type { LaunchOptions } from './run-to-end.js';
+import { checkLaunchOptions, LAUNCH_OPTIONS, logPathsIn, readLogs, watchProgram } from './watch.js';
 
 export interface ProfileProgramOptions extends ReportOutputs, LaunchOptions {
   /** A folder to keep each process's log in, for `reportLogs`. It is made if need be. */
@@ -29,7 +30,7 @@ async function write(
 }
 
 /**
- * Runs any CUDA program on Linux, through no shell, and reports where its memory and time went. A program that fails
+ * Runs any CUDA program on Linux or Windows, through no shell, and reports where its memory and time went. A program that fails
  * still has a report: see `status` in it.
  */
 export async function profileProgram(

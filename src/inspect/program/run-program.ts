@@ -4,7 +4,8 @@ import { parseSize, type Size } from '../../core/size.js';
 import { checkCommand, type Ending } from '../../launch/program.js';
 import { labelsOf, ledgerCaveats, mergeCaveats, processOf, type ProgramProcess } from './processes.js';
 import { Sites } from './sites.js';
-import { checkLaunchOptions, LAUNCH_OPTIONS, watchProgram, type LaunchOptions } from './watch.js';
+import type { LaunchOptions } from './run-to-end.js';
+import { checkLaunchOptions, LAUNCH_OPTIONS, watchProgram } from './watch.js';
 
 export interface RunProgramOptions extends LaunchOptions {
   /** The most that each process may allocate on each card, and the size that it sees the card as. */
@@ -29,7 +30,7 @@ export function checkBudget(what: string, budget: unknown): number {
 }
 
 /**
- * Runs any CUDA program on Linux, through no shell, with faster copies of ordinary memory and an optional cap on its
+ * Runs any CUDA program on Linux or Windows, through no shell, with faster copies of ordinary memory and an optional cap on its
  * device memory. A program that fails is no error here: see `status` in the result.
  */
 export async function runProgram(command: readonly string[], options: RunProgramOptions = {}): Promise<ProgramRun> {

@@ -7,8 +7,14 @@ import type { LoggedFrame, ProcessLog } from './log-file.js';
 /** Libraries that have no line of the user's, some of them too large to read. */
 const VENDORS =
   /-packages\/|(^|\/)(lib(c|stdc\+\+|pthread|gomp|jvm|jli|cu(blas|blasLt|dnn|fft|rand|solver|sparse|pti)|nccl|torch|c10)[._-]|ld-|(lib)?python3)[^/]*$/;
+const WINDOWS_VENDORS =
+  /^\w:\/windows\/|\/(jvm|jli|python3\d*|cu(blas|blasLt|dnn|fft|rand|solver|sparse|pti)\w*|torch\w*|c10\w*)\.dll$/i;
+const isVendors = (path: string): boolean => VENDORS.test(path) || WINDOWS_VENDORS.test(path);
 const HEADERS =
   /^\/usr\/(lib\/gcc\/|include\/)|\/(thrust|cub|cccl|crt|cuda\/std)\/|\/cuda_\w+\.h:|\/tmpxft_|\.stub\.c:/;
+const WINDOWS_HEADERS = /\/(Microsoft Visual Studio|Windows Kits|vctools)\//i;
+const isInHeader = (line: string): boolean =>
+  [HEADERS, WINDOWS_HEADERS].some((each) => each.test(line.replaceAll('\\', '/')));
 const RUNTIME =
   /^(\S+ )?(_start$|cuda[A-Z]|__cuda|libcudart_|cudart::|__device_stub|__wrapper__|(thrust|cub|cuda|std|__gnu_cxx)::)/;
 const LONGEST_NAME = 90;
@@ -27,7 +33,7 @@ function siteOf(places: readonly Place[]): string {
   const own = places
     .slice(stub < 0 || kernel < 0 ? 0 : kernel + 1)
     .filter((place) => !place.vendors && !RUNTIME.test(place.function));
-  const line = own.find((place) => place.line && !HEADERS.test(place.line))?.line;
+  const line = own.find((place) => place.line && !isInHeader(place.line))?.line;
   const nearest = own.find((place) => place.function) ?? places[0];
   if (line !== undefined || !nearest) return line ?? '';
   return nearest.function
@@ -52,7 +58,7 @@ export class Sites {
     const byFile = new Map<string, Map<number, LoggedFrame>>();
     for (const frame of frames) {
       const { path } = frame.module;
-      if (VENDORS.test(path) || this.places.has(Sites.keyOf(frame))) continue;
+      if (isVendors(path) || this.places.has(Sites.keyOf(frame))) continue;
       byFile.set(path, (byFile.get(path) ?? new Map<number, LoggedFrame>()).set(frame.address, frame));
     }
     for (const [path, wanted] of byFile) {
@@ -79,7 +85,7 @@ export class Sites {
       const file = basename(frame.module.path);
       const found = this.places.get(Sites.keyOf(frame))?.filter((place) => place.function || place.line) ?? [];
       const places = found.length > 0 ? found : [{ function: plain.get(frame.symbol) ?? frame.symbol, line: '' }];
-      return places.map((place) => ({ ...place, file, vendors: VENDORS.test(frame.module.path) }));
+      return places.map((place) => ({ ...place, file, vendors: isVendors(frame.module.path) }));
     };
     for (const [id, site] of wanted) known.set(id, typeof site === 'string' ? site : siteOf(site.flatMap(placesOf)));
   }

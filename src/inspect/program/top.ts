@@ -2,8 +2,8 @@
 import { cardOccupancy } from '../../backend/occupancy.js';
 import type { CardProcess } from '../../backend/survey.js';
 import { KiB } from '../../core/size.js';
-import { mappedFiles } from '../../launch/linux/mapped-files.js';
-import { LOG_ENDING, ProcessLog } from './log-file.js';
+import { liveLogs } from './launch-folder.js';
+import { ProcessLog } from './log-file.js';
 import { ledgerOf, type ProgramLedger } from './processes.js';
 
 export interface LiveProcess extends CardProcess {
@@ -20,6 +20,8 @@ export interface LiveCard {
   total: number;
   /** Null without NVML, and then `processes` has only those that pinlane watches. */
   free: number | null;
+  /** By how much its processes want more than it has, as far as those know that pinlane watches. Only Windows lets them. */
+  oversubscribed: number;
   processes: LiveProcess[];
 }
 
@@ -29,7 +31,7 @@ const HEAD_OF_A_LOG = 32 * KiB;
 export async function liveCards(): Promise<LiveCard[]> {
   const cards = cardOccupancy();
   // A process may end, and its log go, at any moment.
-  const reading = [...mappedFiles(LOG_ENDING)].map(async ([pid, path]) => ({
+  const reading = [...liveLogs()].map(async ([pid, path]) => ({
     pid,
     log: await ProcessLog.read(path, HEAD_OF_A_LOG).catch(() => undefined),
   }));
@@ -43,8 +45,9 @@ export async function liveCards(): Promise<LiveCard[]> {
       if (!log || !logged) return [];
       const ledger = ledgerOf(logged.at.now);
       // In a container the driver knows the process by another id.
-      const bytes = others.get(logged.driverPid)?.bytes ?? ledger.held;
-      others.delete(logged.driverPid);
+      const driverPid = logged.figure === 'paged' ? pid : logged.driverPid;
+      const bytes = others.get(driverPid)?.bytes ?? ledger.held;
+      others.delete(driverPid);
       return [
         {
           pid,
@@ -57,6 +60,11 @@ export async function liveCards(): Promise<LiveCard[]> {
         },
       ];
     });
-    return { ...card, processes: [...ours, ...others.values()].sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)) };
+    const excesses = watched.map(({ log }) => log?.cards.find((each) => each.busId === busId)?.excess.now ?? 0);
+    return {
+      ...card,
+      oversubscribed: Math.max(0, ...excesses),
+      processes: [...ours, ...others.values()].sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)),
+    };
   });
 }

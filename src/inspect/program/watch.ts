@@ -1,34 +1,21 @@
 // Runs a program with the CUDA library inside it and its children, and reads the logs that they leave.
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { access, constants, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { access, constants, mkdir, readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { cuptiCandidates } from '../../backend/occupancy.js';
 import { checkBoolean, checkChoice, show } from '../../core/arguments.js';
 import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
-import { MARK_PATTERN, markedProcess, ownMark } from '../../core/process-mark.js';
 import { withIo } from '../../formats/file-errors.js';
 import { checkPath } from '../../formats/open-file.js';
 import { findLibrary, inPackage } from '../../launch/library.js';
-import { inheritedDescriptors } from '../../launch/linux/descriptors.js';
-import { temporaryParent, WHAT_CAN_BE_ENTERED, withLibrary } from '../../launch/linux/preload.js';
-import { relaySignals } from '../../launch/linux/signals.js';
-import { endingOf, Program, type Ending } from '../../launch/program.js';
+import type { Ending } from '../../launch/program.js';
+import { WHAT_CAN_BE_ENTERED } from '../../launch/start.js';
+import { announceLogs, logsWithPrefix, makeLaunchFolder, removeLaunchFolder } from './launch-folder.js';
 import { LOG_ENDING, ProcessLog } from './log-file.js';
 import { inOrder } from './processes.js';
-
-export interface LaunchOptions {
-  /** The program's, as in `child_process.spawn`. By default they are this process's own. */
-  cwd?: string;
-  env?: NodeJS.ProcessEnv;
-  /** Where the program's standard output goes; by default, to this process's. */
-  stdout?: 'inherit' | 'stderr' | 'ignore';
-  /** Interrupts the program, as Ctrl-C does. There is still a result. */
-  signal?: AbortSignal;
-  /** Passes this process's signals and open files on to the program, as the commands do. */
-  standIn?: boolean;
-}
+import { runToEnd, type LaunchOptions } from './run-to-end.js';
 
 export const LAUNCH_OPTIONS = ['cwd', 'env', 'stdout', 'signal', 'standIn'] as const;
 
@@ -47,8 +34,6 @@ export interface Watched extends Ending {
   caveats: string[];
 }
 
-const FOLDER_START = 'pinlane-watch-';
-
 export function checkLaunchOptions({ cwd, env, stdout = 'inherit', signal, standIn = false }: LaunchOptions): void {
   if (cwd !== undefined && !existsSync(checkPath(cwd)))
     throw invalidArgument(`cwd is ${cwd}, and there is no such folder.`);
@@ -56,17 +41,6 @@ export function checkLaunchOptions({ cwd, env, stdout = 'inherit', signal, stand
   checkChoice('stdout', stdout, ['inherit', 'stderr', 'ignore']);
   checkSignal(signal);
   checkBoolean('standIn', standIn);
-}
-
-/** It also removes those of launchers that were killed. */
-async function makePrivateFolder(): Promise<string> {
-  const parent = temporaryParent();
-  const left = new RegExp(`^${FOLDER_START}${MARK_PATTERN.source}-\\w{6}$`);
-  for (const name of await readdir(parent).catch(() => [])) {
-    if (left.test(name) && markedProcess(name).state === 'ended')
-      await rm(join(parent, name), { recursive: true }).catch(() => undefined);
-  }
-  return withIo('write', parent, () => mkdtemp(join(parent, `${FOLDER_START}${ownMark()}-`)));
 }
 
 function variablesFor({ tracing, budget, fastCopies }: Watching, prefix: string, entered: string): NodeJS.ProcessEnv {
@@ -81,33 +55,9 @@ function variablesFor({ tracing, budget, fastCopies }: Watching, prefix: string,
   };
 }
 
-async function runToEnd(command: readonly string[], env: NodeJS.ProcessEnv, options: LaunchOptions): Promise<Ending> {
-  const { cwd, stdout = 'inherit', signal, standIn } = options;
-  const stdio = [
-    'inherit' as const,
-    stdout === 'stderr' ? 2 : stdout,
-    'inherit' as const,
-    ...(standIn ? inheritedDescriptors() : []),
-  ];
-  const interrupt = (): void =>
-    void started.then((program) => program.signal(signal?.reason === 'SIGTERM' ? 'SIGTERM' : 'SIGINT'));
-  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it is only disposed
-  using relay = standIn ? relaySignals((name) => void started.then((program) => program.signal(name))) : undefined;
-  let onExit = (): void => undefined;
-  const exited = new Promise<void>((done) => (onExit = done));
-  const started = Program.start(command, { cwd, env, stdio }, onExit);
-  const program = await started;
-  if (signal?.aborted) interrupt();
-  signal?.addEventListener('abort', interrupt);
-  await exited;
-  signal?.removeEventListener('abort', interrupt);
-  return endingOf(program.exit!);
-}
-
-/** The logs in a folder whose names start so. */
-export async function logPathsIn(folder: string, start = ''): Promise<string[]> {
+export async function logPathsIn(folder: string): Promise<string[]> {
   const names = await withIo('read', folder, () => readdir(folder));
-  return names.filter((name) => name.startsWith(start) && name.endsWith(LOG_ENDING)).map((name) => join(folder, name));
+  return names.filter((name) => name.endsWith(LOG_ENDING)).map((name) => join(folder, name));
 }
 
 export async function readLogs(paths: readonly string[], most?: number): Promise<ProcessLog[]> {
@@ -128,7 +78,7 @@ export async function watchProgram(
   options: LaunchOptions,
 ): Promise<Watched> {
   const library = findLibrary('cuda');
-  const folder = await makePrivateFolder();
+  const folder = await makeLaunchFolder();
   try {
     const logFolder = resolve(watching.logFolder ?? folder);
     await withIo('write', logFolder, async () => {
@@ -136,10 +86,11 @@ export async function watchProgram(
       await access(logFolder, constants.W_OK);
     });
     // Other launchers, one for each rank, may share the folder.
-    const [start, entered] = [`${randomBytes(4).toString('hex')}-`, join(folder, 'entered')];
-    const variables = { ...(options.env ?? process.env), ...variablesFor(watching, join(logFolder, start), entered) };
-    const ending = await runToEnd(command, withLibrary(variables, library, folder), options);
-    const paths = await logPathsIn(logFolder, start).catch(() => []);
+    const [prefix, entered] = [join(logFolder, `${randomBytes(4).toString('hex')}-`), join(folder, 'entered')];
+    await announceLogs(folder, prefix);
+    const env = { ...(options.env ?? process.env), ...variablesFor(watching, prefix, entered) };
+    const ending = await runToEnd(command, { env, library, folder }, prefix, options);
+    const paths = logsWithPrefix(prefix);
     const logs = await readLogs(paths);
     return {
       ...ending,
@@ -147,6 +98,6 @@ export async function watchProgram(
       caveats: logs.length > 0 ? [] : [whyNoLog(basename(command[0]!), existsSync(entered), paths.length > 0)],
     };
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeLaunchFolder(folder);
   }
 }

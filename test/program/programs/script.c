@@ -2,14 +2,23 @@
 // has its name in a comment. It prints the status of each call that fails.
 #define _GNU_SOURCE
 #include <cuda.h>
-#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#include <windows.h>
+#define dlopen(name, mode) LoadLibraryA(name)
+#define dlsym(library, name) ((void *)GetProcAddress(library, name))
+#define DRIVER "nvcuda.dll"
+#else
+#include <dlfcn.h>
+#include <sys/wait.h>
+#define DRIVER "libcuda.so.1"
+#endif
 
 #define LINKED 0
 #define DLSYM 1
@@ -17,9 +26,9 @@
 #define SECOND_LOOKUP 3
 #define PER_THREAD 4
 #define MiB (1ul << 20)
-#define TEXT(name) #name
+#define NAME_OF(name) #name
 
-static void *library(void) { return dlopen("libcuda.so.1", RTLD_LAZY); }
+static void *library(void) { return dlopen(DRIVER, RTLD_LAZY); }
 
 static void *look_up(const char *name, int version) {
   void *function = NULL;
@@ -33,7 +42,7 @@ static void *look_up(const char *name, int version) {
 #if ROUTE == LINKED
 #define FUNCTION(name, plain) name
 #elif ROUTE == DLSYM
-#define FUNCTION(name, plain) ((__typeof__(&name))dlsym(library(), TEXT(name)))
+#define FUNCTION(name, plain) ((__typeof__(&name))dlsym(library(), NAME_OF(name)))
 #else
 #define FUNCTION(name, plain) ((__typeof__(&name))look_up(plain, 12000))
 #endif
@@ -197,10 +206,13 @@ int main(int argc, char **words) {
     else if (IS("newer")) told("newer", ((CUresult(*)(size_t, CUdeviceptr *))look_up("cuMemAlloc", 14000))(bytes, &last));
     else if (IS("configure")) ((void (*)(const char *))dlsym(library(), "double_configure"))(*++word);
     else if (IS("profiler")) told("profiler", ((int (*)(void **, void *, void *))dlsym(dlopen("libcupti.so.12", RTLD_LAZY), "cuptiSubscribe"))((void **)&pool, NULL, NULL));
+#ifndef _WIN32
     else if (IS("close")) for (int file = 3; file < 1024; file++) close(file);
     else if (IS("fork")) { if (fork()) word += times, wait(NULL); }
     else if (IS("exec")) *word = words[0], execv(words[0], word);
+#endif
     else if (IS("linger")) puts("lingering"), getchar();
+    else if (IS("sleep")) puts("sleeping"), fflush(stdout), sleep(amount);
     else if (IS("kill")) raise(amount);
     else if (IS("exit")) exit(amount);
     else abort();
