@@ -47,6 +47,16 @@ function userInterface(width: number, height: number): Image {
   return { width, height, rgba };
 }
 
+/** Each row repeats an earlier one, a little to the side. Plain rows pack that best, and a careless trial misses it. */
+function gradient(width: number, height: number): Image {
+  const rgba = new Uint8Array(4 * width * height);
+  for (let pixel = 0; pixel < width * height; pixel++) {
+    const along = (9 * (pixel % width) + 2 * Math.floor(pixel / width)) / (9 * width + 2 * height);
+    rgba.set([40 + 200 * along, 230 - 170 * along, 90 + 110 * along, 255], 4 * pixel);
+  }
+  return { width, height, rgba };
+}
+
 /** Every frame differs, so none is saved by being a repeat. */
 async function recordTake(path: string, pictures: Image[], { width, height, frames }: Flags): Promise<void> {
   await using device = await open('cpu');
@@ -74,7 +84,7 @@ async function costOf([program, ...args]: string[], folder: string, frames: numb
 async function compare(card: Scorecard, name: string, take: string, folder: string, flags: Flags): Promise<void> {
   const sides = [
     [process.execPath, PINLANE, 'export', take, '-o'],
-    ['ffmpeg', '-v', 'error', '-i', take, '-vsync', 'passthrough', '-pix_fmt', 'rgba'],
+    ['ffmpeg', '-v', 'error', '-i', take, '-pix_fmt', 'rgba'],
   ].map((command) => ({ command, costs: [] as Cost[] }));
   for (let round = 0; round < flags.rounds; round++) {
     for (const { command, costs } of sides) costs.push(await costOf(command, folder, flags.frames));
@@ -101,7 +111,11 @@ export async function run(args: string[]): Promise<void> {
   if (!hasFfmpeg()) command.error('error: This benchmark needs ffmpeg.');
   const flags = command.opts<Flags>();
   const { width, height, frames } = flags;
-  const scenes = { pictures: command.args.map(readPng), 'flat panels': [userInterface(width, height)] };
+  const scenes = {
+    pictures: command.args.map(readPng),
+    'flat panels': [userInterface(width, height)],
+    gradient: [gradient(width, height)],
+  };
   const card = new Scorecard(['pinlane', 'ffmpeg', 'ratio']);
   const folder = mkdtempSync(join(flags.folder, 'pinlane-bench-'));
   try {

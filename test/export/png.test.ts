@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { inflateSync } from 'node:zlib';
+import { deflateSync, inflateSync } from 'node:zlib';
 import { decode } from 'fast-png';
 import { pngParts } from '#lib/formats/image/png.js';
-import { randomBytes } from '../record/support.js';
+import { paint, randomBytes } from '../record/support.js';
 
 /** A third that only repeats, a third that follows the left, and a third that follows the row above. */
 function mixedPicture(width, height, channels) {
@@ -39,3 +39,13 @@ for (const [width, height, channels, filters] of [
     if (filters) assert.deepEqual([...used], filters);
   });
 }
+
+test('a tilted gradient, whose rows repeat earlier ones, packs as well as zlib packs its plain bytes', () => {
+  const { width, height, rgba } = paint(1920, 270, (x, y) => {
+    const along = (0.9 * x + 0.2 * y) / 2000;
+    return [40 + 200 * along, 230 - 170 * along, 90 + 110 * along, 255];
+  });
+  const fillRow = (row, into) => into.set(rgba.subarray(4 * width * row, 4 * width * (row + 1)));
+  const bytes = Buffer.concat([...pngParts({ width, height, channels: 4, fillRow })]).length;
+  assert.ok(bytes < 1.1 * deflateSync(rgba).length, `${bytes} bytes against ${deflateSync(rgba).length}`);
+});

@@ -1,6 +1,6 @@
 // Encodes rows of 8-bit pixels as a PNG, a band at a time.
 import { Readable } from 'node:stream';
-import { constants, crc32, deflateRawSync, deflateSync, type ZlibOptions } from 'node:zlib';
+import { constants, crc32, deflateRawSync, deflateSync } from 'node:zlib';
 import { KiB, MiB, pieceSize } from '../../core/size.js';
 
 export interface Pixels {
@@ -17,7 +17,15 @@ const COLOUR_TYPES = { 3: 2, 4: 6 };
 /** What is taken from each byte. Paeth's filter costs several times as much as the best of these, and gains little. */
 const Filter = { above: 2, left: 1, none: 0 } as const;
 type Filter = (typeof Filter)[keyof typeof Filter];
-const TRIAL = { rows: 4, every: 100 };
+/** Differences gain little from a long search for repeats, which is all that plain rows have. */
+const PACKINGS = [
+  { filter: Filter.above, level: 4 },
+  { filter: Filter.left, level: 4 },
+  { filter: Filter.none, level: 5 },
+] as const;
+/** It takes half as long again, so it must save this share of the bytes. */
+const THOROUGH = { filter: Filter.none, level: 6, saving: 0.04 } as const;
+const TRIAL = { rows: 3, every: 90 };
 const BAND_BYTES = 2 * MiB;
 const WORD = 4;
 const WINDOW_BYTES = 32 * KiB;
@@ -55,7 +63,7 @@ function subtract(rows: DataView, from: number, distance: number, into: DataView
 /** Some rows of a picture, and the one above them. */
 class Band {
   count = 0;
-  private readonly rowBytes: number;
+  readonly rowBytes: number;
   /** A word of zeros comes before each row, and stands for what is left of the picture. */
   private readonly pitch: number;
   private readonly rows: Buffer;
@@ -80,14 +88,13 @@ class Band {
     }
   }
 
-  /** The rows that `wanted` picks, as they go into the stream. The next call overwrites them. */
-  filter(filter: Filter, wanted: (row: number) => boolean = () => true): Buffer {
+  /** The rows from `first` up to `end`, as they go into the stream. The next call overwrites them. */
+  filter(filter: Filter, first = 0, end = this.count): Buffer {
     const { rows, filtered, rowBytes } = this;
     const [from, into] = [new DataView(rows.buffer), new DataView(filtered.buffer)];
     const distance = filter === Filter.left ? this.pixels.channels : this.pitch;
     let at = 0;
-    for (let row = 0; row < this.count; row++) {
-      if (!wanted(row)) continue;
+    for (let row = first; row < end; row++) {
       const start = this.startOf(row);
       filtered[at++] = filter;
       if (filter === Filter.none) rows.copy(filtered, at, start, start + rowBytes);
@@ -102,17 +109,30 @@ class Band {
   }
 }
 
-/** Differences gain little from a long search for repeats, which is all that plain rows have. */
-function deflateOptions(filter: Filter): ZlibOptions {
-  return { level: filter === Filter.none ? 6 : 4, chunkSize: 128 * KiB };
+interface Packing {
+  readonly filter: Filter;
+  readonly level: number;
 }
 
-/** Photos pack best as differences, and text or few colours as they are. Only a trial on some of the rows tells. */
-function chooseFilter(band: Band): Filter {
-  const filters = Object.values(Filter);
-  const isTried = (row: number): boolean => (band.count - 1 - row) % TRIAL.every < TRIAL.rows;
-  const sizes = filters.map((filter) => deflateRawSync(band.filter(filter, isTried), deflateOptions(filter)).length);
-  return filters[sizes.indexOf(Math.min(...sizes))]!;
+/** What some of the rows come to. Each trial knows the rows before it, as the stream will. */
+function trialBytes(band: Band, { filter, level }: Packing): number {
+  const pitch = 1 + band.rowBytes;
+  let bytes = 0;
+  for (let end = band.count - (Math.min(band.count, TRIAL.every) >> 1); end > 0; end -= TRIAL.every) {
+    const first = Math.max(0, end - TRIAL.rows);
+    const data = band.filter(filter, Math.max(0, first - Math.ceil(WINDOW_BYTES / pitch)), end);
+    const at = data.length - (end - first) * pitch;
+    bytes += deflateRawSync(data.subarray(at), { level, dictionary: data.subarray(0, at) }).length;
+  }
+  return bytes;
+}
+
+/** Photos pack best as differences, and text or few colours as they are. Only a trial tells. */
+function choosePacking(band: Band): Packing {
+  const sizes = PACKINGS.map((packing) => trialBytes(band, packing));
+  const least = Math.min(...sizes);
+  const best = PACKINGS[sizes.indexOf(least)]!;
+  return best.filter === Filter.none && trialBytes(band, THOROUGH) < (1 - THOROUGH.saving) * least ? THOROUGH : best;
 }
 
 /** The Adler-32 of what `sum` covers and then of `data`. Node gives one only at the end of a stream. */
@@ -131,11 +151,11 @@ function* deflatedBands(pixels: Pixels): Generator<Uint8Array> {
   let dictionary: Buffer | undefined;
   for (let top = 0; top < height; top += band.count) {
     band.load(top);
-    const filter = chooseFilter(band);
+    const { filter, level } = choosePacking(band);
     const data = band.filter(filter);
     const isLast = top + band.count === height;
     const finishFlush = isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
-    const packed = deflateRawSync(data, { ...deflateOptions(filter), dictionary, finishFlush });
+    const packed = deflateRawSync(data, { level, chunkSize: 128 * KiB, dictionary, finishFlush });
     dictionary = Buffer.from(data.subarray(-WINDOW_BYTES));
     sum = extendAdler(sum, data);
     const trailer = Buffer.alloc(4);
