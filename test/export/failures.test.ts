@@ -197,6 +197,7 @@ test('exportTake refuses what it cannot do, and says why', async () => {
   });
   await assert.rejects(exportTake(tooLong, pattern), { message: /at most 10000000 frames/ });
   assertEmpty(parent);
+  await assert.rejects(exportTake(short, join(short, '%d.png')), { message: /a part of the path is not a folder/ });
   mkdirSync(join(folder, '000001.png'), { recursive: true });
   await assert.rejects(exportTake(short, pattern, { force: true }), { message: /it is a folder/ });
 });

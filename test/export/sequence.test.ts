@@ -48,10 +48,11 @@ describe('The pictures', () => {
       ['shot_%03d.PNG', ['shot_000.PNG', 'shot_001.PNG', 'shot_sound.wav']],
       ['%d.png', ['0.png', '1.png', 'sound.wav']],
       ['', ['000000.png', '000001.png', 'sound.wav']],
+      ['v1.2 at 100%/', ['000000.png', '000001.png', 'sound.wav']],
     ] as const) {
       const { folder } = newSequence();
       await exportTake(take, join(folder, name));
-      assert.deepEqual(readdirSync(folder).sort(), files);
+      assert.deepEqual(readdirSync(join(folder, name.endsWith('/') ? name : '')).sort(), files);
     }
   });
 });

@@ -65,8 +65,9 @@ export type Target =
 export function parseTarget(output: string): Target {
   if (checkPath(output) === '-')
     throw invalidArgument('An export cannot go to standard output. Name a folder or a .mov file.');
-  const isFolder = extname(output) === '' || output.endsWith('/') || output.endsWith(sep);
-  const name = isFolder && !basename(output).includes('%') ? join(output, '%06d.png') : output;
+  const isFolder =
+    output.endsWith('/') || output.endsWith(sep) || (extname(output) === '' && !basename(output).includes('%'));
+  const name = isFolder ? join(output, '%06d.png') : output;
   const [, before, digits, after] = /^([^%]*)%(0\d|01\d)?d([^%]*\.png)$/i.exec(basename(name)) ?? [];
   if (before !== undefined && after !== undefined) {
     return { format: 'png', name, pattern: { folder: dirname(name), before, digits: Number(digits ?? 1), after } };
@@ -74,6 +75,6 @@ export function parseTarget(output: string): Target {
   if (/\.mov$/i.test(name)) return { format: 'prores', name };
   throw invalidArgument(
     `Cannot export to ${output}. Name a PNG sequence with a place for the frame's number, such as frames/%06d.png, ` +
-      'or a .mov file for ProRes 4444.',
+      'a folder with a / at its end, or a .mov file for ProRes 4444.',
   );
 }

@@ -49,7 +49,9 @@ export class Sequence implements Destination {
   static async claim(name: string, pattern: Pattern, tracks: number, options: OutputPathOptions): Promise<Sequence> {
     const sequence = new Sequence(name, pattern, tracks, options);
     try {
-      sequence.made = await withIo('write', name, () => mkdir(resolve(pattern.folder), { recursive: true }));
+      if (!(await isTaken(pattern.folder))) {
+        sequence.made = await withIo('write', name, () => mkdir(resolve(pattern.folder), { recursive: true }));
+      }
       sequence.claim = await Output.claim(name, { force: true });
       await sequence.findReplaced();
       return sequence;
