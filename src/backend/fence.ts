@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Timing } from '../core/trace.js';
+import { needFineTimers } from './windows/timers.js';
 
 /** The end of some queued work. Nothing here throws: work that failed has ended too, and has an `error`. */
 export interface Fence {
@@ -42,6 +43,11 @@ let lastActivity = 0;
 let timer: NodeJS.Timeout | undefined;
 let spinning = false;
 
+function soon(action: () => void): NodeJS.Timeout {
+  needFineTimers();
+  return setTimeout(action, 1);
+}
+
 function pollWaiters(): void {
   spinning = false;
   timer = undefined;
@@ -59,7 +65,7 @@ function schedulePoll(): void {
   clearTimeout(timer);
   spinning = performance.now() - lastActivity < SPIN_MS;
   if (spinning) setImmediate(pollWaiters);
-  else timer = setTimeout(pollWaiters, 1);
+  else timer = soon(pollWaiters);
 }
 
 /** Resolves when the work has ended, well or badly. It leaves the event loop free and keeps the process alive. */

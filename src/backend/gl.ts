@@ -3,6 +3,7 @@ import koffi from 'koffi';
 import { invalidArgument, unsupported } from '../core/errors.js';
 import type { Address } from './address.js';
 import type { FrameFormat } from './utvideo.js';
+import { bindWglCall } from './windows/gl.js';
 
 export const GL = {
   VERSION: 0x1f02,
@@ -46,8 +47,9 @@ const SIGNATURES = {
 
 type Calls = Record<keyof typeof SIGNATURES, (...args: unknown[]) => number>;
 
-/** Each of them reaches the current context, be it GLX or EGL, OpenGL or OpenGL ES. */
-const LIBRARIES = ['libOpenGL.so.0', 'libGL.so.1', 'libGLESv2.so.2'];
+const usesWgl = process.platform === 'win32';
+/** On Linux each of them reaches the current context, be it GLX or EGL, OpenGL or OpenGL ES. */
+const LIBRARIES = usesWgl ? ['opengl32.dll'] : ['libOpenGL.so.0', 'libGL.so.1', 'libGLESv2.so.2'];
 const TIGHT_PACKING = new Map<number, number>([
   [GL.PACK_ALIGNMENT, 4],
   [GL.PACK_ROW_LENGTH, 0],
@@ -63,7 +65,7 @@ function bindLibrary(name: string): Calls | undefined {
     const library = koffi.load(name);
     const calls = Object.entries(SIGNATURES).map(([call, [returns, takes]]) => [
       call,
-      library.func(`${returns} ${call}(${takes})`),
+      usesWgl ? bindWglCall(library, call, returns, takes) : library.func(`${returns} ${call}(${takes})`),
     ]);
     return Object.fromEntries(calls) as Calls;
   } catch {
@@ -74,7 +76,9 @@ function bindLibrary(name: string): Calls | undefined {
 function gl(): Calls {
   for (const name of LIBRARIES) loaded ??= bindLibrary(name);
   if (loaded) return loaded;
-  throw unsupported(`Recording a texture needs Linux and one of ${LIBRARIES.join(', ')}. Pass the pixels as bytes.`);
+  throw unsupported(
+    `Recording a texture needs Linux or Windows, and ${LIBRARIES.join(' or ')}. Pass the pixels as bytes.`,
+  );
 }
 
 function integer(name: number): number {

@@ -1,9 +1,12 @@
-// What Linux says about this machine. Elsewhere, and where a container hides it, an answer is null.
+// What the system says about this machine. Where it has no such thing, or a container hides it, an answer is null.
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
 import { hostMemory } from './os.js';
+import { imageName } from './windows/processes.js';
 
 export interface HostFacts {
+  /** Node's name for it, such as `linux` or `win32`. */
+  system: string;
   cores: number;
   total: number;
   free: number;
@@ -35,6 +38,7 @@ function countNumaNodes(): number | null {
 export function hostFacts(): HostFacts {
   const limit = readLine('/proc/self/limits', /^Max locked memory\s+(\S+)/m);
   return {
+    system: process.platform,
     cores: availableParallelism(),
     ...hostMemory(),
     hugePages: readLine('/sys/kernel/mm/transparent_hugepage/enabled', /\[(\w+)\]/),
@@ -51,5 +55,6 @@ export function numaNodeOf(busId: string): number | null {
 
 /** A process can name itself anything, so control characters, which would drive a terminal, are replaced. */
 export function processName(pid: number): string | null {
-  return readLine(`/proc/${pid}/comm`)?.replace(/\p{Cc}/gu, '?') ?? null;
+  const name = process.platform === 'win32' ? imageName(pid) : readLine(`/proc/${pid}/comm`);
+  return name?.replace(/\p{Cc}/gu, '?') ?? null;
 }

@@ -1,24 +1,20 @@
-// Every call into the operating system, with a portable fallback for each Linux call. Windows and macOS are untested.
+// Memory from the operating system: by its own calls on Linux and Windows, and from the C heap elsewhere.
 import { existsSync, readFileSync } from 'node:fs';
 import { freemem, totalmem } from 'node:os';
-import koffi, { type KoffiFunc } from 'koffi';
+import koffi from 'koffi';
 import { unsupported } from '../core/errors.js';
-import { MiB, roundDown, roundUp } from '../core/size.js';
+import { roundUp } from '../core/size.js';
 import type { Address } from './address.js';
 import { cgroupLimits } from './cgroup.js';
+import { linuxPaging } from './linux/paging.js';
+import type { AddressSpace, Pages, Paging } from './paging.js';
+import { windowsPaging } from './windows/paging.js';
 
-export const HUGE_PAGE_BYTES = 2 * MiB;
+export { HUGE_PAGE_BYTES, type AddressSpace, type Pages } from './paging.js';
 
-/** `PINLANE_PORTABLE=1` takes the portable path on Linux too, which is how that path is tested. */
-const useLinuxCalls = process.platform === 'linux' && process.env['PINLANE_PORTABLE'] !== '1';
-
-const PROT_NONE = 0;
-const PROT_READ_WRITE = 3;
-const MAP_PRIVATE_ANONYMOUS = 0x22;
-const MADV_DONTNEED = 4;
-const MADV_HUGEPAGE = 14;
-const MADV_POPULATE_WRITE = 23;
-const MADV_NOHUGEPAGE = 15;
+const PAGING: Partial<Record<NodeJS.Platform, Paging>> = { linux: linuxPaging, win32: windowsPaging };
+/** `PINLANE_PORTABLE=1` takes the portable path on every system, which is how that path is tested. */
+const paging = process.env['PINLANE_PORTABLE'] === '1' ? undefined : PAGING[process.platform];
 
 interface PortableCalls {
   memmove(target: Address, source: Address, bytes: number): unknown;
@@ -27,24 +23,11 @@ interface PortableCalls {
   free(address: Address): unknown;
 }
 
-interface LinuxCalls {
-  mmap(hint: Address, bytes: number, protection: number, flags: number, file: number, offset: number): number | bigint;
-  munmap(address: Address, bytes: number): number;
-  mprotect(address: Address, bytes: number, protection: number): number;
-  madvise: KoffiFunc<(address: Address, bytes: number, advice: number) => number>;
-  getpagesize(): number;
-}
-
 let portableCalls: PortableCalls | undefined;
-let linuxCalls: LinuxCalls | undefined;
-
-function cLibrary(): ReturnType<typeof koffi.load> {
-  return koffi.load(process.platform === 'win32' ? 'ucrtbase.dll' : null);
-}
 
 function portable(): PortableCalls {
   if (portableCalls) return portableCalls;
-  const library = cLibrary();
+  const library = koffi.load(process.platform === 'win32' ? 'ucrtbase.dll' : null);
   return (portableCalls = {
     memmove: library.func('void memmove(uintptr_t, uintptr_t, size_t)'),
     memset: library.func('void memset(uintptr_t, int, size_t)'),
@@ -53,22 +36,10 @@ function portable(): PortableCalls {
   });
 }
 
-function linux(): LinuxCalls {
-  if (linuxCalls) return linuxCalls;
-  const library = cLibrary();
-  return (linuxCalls = {
-    mmap: library.func('intptr_t mmap(uintptr_t, size_t, int, int, int, long)'),
-    munmap: library.func('int munmap(uintptr_t, size_t)'),
-    mprotect: library.func('int mprotect(uintptr_t, size_t, int)'),
-    madvise: library.func('int madvise(uintptr_t, size_t, int)'),
-    getpagesize: library.func('int getpagesize()'),
-  });
-}
-
 let knownPageBytes: number | undefined;
 
 export function pageBytes(): number {
-  return (knownPageBytes ??= useLinuxCalls ? linux().getpagesize() : process.platform === 'darwin' ? 16384 : 4096);
+  return (knownPageBytes ??= paging?.pageBytes?.() ?? (process.platform === 'darwin' ? 16384 : 4096));
 }
 
 /** The two ranges may overlap. */
@@ -106,53 +77,20 @@ export function detachBuffer(buffer: ArrayBuffer): void {
 
 /** Asks for huge pages under the untouched parts of a range, which makes first touches and pinning far cheaper. */
 export function preferHugePages(address: Address, bytes: number): void {
-  const start = roundUp(address, HUGE_PAGE_BYTES);
-  const end = roundDown(address + bytes, HUGE_PAGE_BYTES);
-  if (useLinuxCalls && end > start) linux().madvise(start, end - start, MADV_HUGEPAGE);
+  paging?.preferHugePages?.(address, bytes);
 }
 
 /** Keeps untouched pages small, even where the OS makes huge ones unasked. */
 export function refuseHugePages({ address, bytes }: Pages): void {
-  if (useLinuxCalls) linux().madvise(address, bytes, MADV_NOHUGEPAGE);
+  paging?.refuseHugePages?.(address, bytes);
 }
-
-/** Node's own pool has four threads, which are there already; starting workers would take longer than the faults. */
-const POOL_THREADS = 4;
-const POPULATE_STEP = 4 * HUGE_PAGE_BYTES;
 
 /**
  * Faults in the pages of a fresh range on several threads, which is faster than a driver's one. It changes no byte, so
  * a thread that comes late does no harm. Where the OS cannot do it, the pages are faulted in when they are used.
  */
 export function populatePages(address: Address, bytes: number): void {
-  if (!useLinuxCalls || bytes < 2 * POOL_THREADS * POPULATE_STEP) return;
-  const { madvise } = linux();
-  const share = roundDown(bytes / (POOL_THREADS + 1), POPULATE_STEP);
-  for (let thread = 0; thread < POOL_THREADS; thread++) {
-    madvise.async(address + thread * share, share, MADV_POPULATE_WRITE, () => undefined);
-  }
-  // From the far end, so that this thread meets the others instead of following them.
-  for (let end = bytes; end > 0;) {
-    const start = roundDown(end - 1, POPULATE_STEP);
-    if (madvise(address + start, end - start, MADV_POPULATE_WRITE) !== 0) return;
-    end = start;
-  }
-}
-
-/** Zeroed, page-aligned memory outside V8's heap. */
-export interface Pages {
-  readonly address: Address;
-  readonly bytes: number;
-  free(): void;
-}
-
-function mapAligned(bytes: number, protection: number): Pages | undefined {
-  const slack = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
-  const start = Number(linux().mmap(0, bytes + slack, protection, MAP_PRIVATE_ANONYMOUS, -1, 0));
-  if (start === -1) return undefined;
-  const address = slack > 0 ? roundUp(start, slack) : start;
-  preferHugePages(address, bytes);
-  return { address, bytes, free: () => void linux().munmap(start, bytes + slack) };
+  paging?.populate?.(address, bytes);
 }
 
 /** Memory from the C heap, aligned to `alignment`; undefined when there is none. */
@@ -165,27 +103,11 @@ export function allocateHeap(bytes: number, alignment: number): Pages | undefine
 /** Whole pages, huge where the OS gives them; undefined when it refuses. */
 export function allocatePages(bytes: number): Pages | undefined {
   const rounded = roundUp(bytes, pageBytes());
-  return useLinuxCalls ? mapAligned(rounded, PROT_READ_WRITE) : allocateHeap(rounded, pageBytes());
-}
-
-/** Addresses that get memory behind them piece by piece. */
-export interface AddressSpace {
-  reserve(bytes: number): Pages | undefined;
-  commit(address: Address, bytes: number): boolean;
-  decommit(address: Address, bytes: number): void;
+  return paging ? paging.allocate(rounded) : allocateHeap(rounded, pageBytes());
 }
 
 /** Undefined on the portable path, where a block cannot grow in place. */
-export const addressSpace: AddressSpace | undefined = useLinuxCalls
-  ? {
-      reserve: (bytes) => mapAligned(bytes, PROT_NONE),
-      commit: (address, bytes) => linux().mprotect(address, bytes, PROT_READ_WRITE) === 0,
-      decommit(address, bytes) {
-        linux().madvise(address, bytes, MADV_DONTNEED);
-        linux().mprotect(address, bytes, PROT_NONE);
-      },
-    }
-  : undefined;
+export const addressSpace: AddressSpace | undefined = paging;
 
 /** The host's memory, within the limits of a container or a job. File cache counts as free. */
 export function hostMemory(): { total: number; free: number } {
@@ -202,10 +124,5 @@ export function isAddressSpaceLimited(): boolean {
 
 /** How many bytes from `address` on can be read; undefined where the OS does not say. */
 export function readableBytes(address: Address): number | undefined {
-  if (!useLinuxCalls || !existsSync('/proc/self/maps')) return undefined;
-  let end = address;
-  for (const [, from, to] of readFileSync('/proc/self/maps', 'latin1').matchAll(/^(\w+)-(\w+) r/gm)) {
-    if (parseInt(from!, 16) <= end) end = Math.max(end, parseInt(to!, 16));
-  }
-  return end - address;
+  return paging?.readableBytes(address);
 }

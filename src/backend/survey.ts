@@ -5,7 +5,7 @@ import { architectureOf, type Card } from './cuda/card.js';
 import { loadDriver, STATUS } from './cuda/driver.js';
 import { loadLibrary, loadToolkitLibrary } from './cuda/libraries.js';
 import type { NvidiaLibrary } from './cuda/library-places.js';
-import { nvmlLink, nvmlProcesses, type PcieLink } from './cuda/nvml.js';
+import { nvmlDriverModel, nvmlLink, nvmlProcesses, type DriverModel, type PcieLink } from './cuda/nvml.js';
 import { numaNodeOf, processName } from './host-facts.js';
 import type { Pages } from './os.js';
 
@@ -23,6 +23,7 @@ export interface CardFacts {
   virtualMemory: boolean;
   link: PcieLink | null;
   numaNode: number | null;
+  driverModel: DriverModel | null;
 }
 
 /** Another process on a card. What the OS or a container hides is null. */
@@ -72,6 +73,7 @@ export function cardFacts(link: Link): CardFacts {
     virtualMemory: card.attribute('virtualMemory') !== 0,
     link: nvmlLink(card.busId) ?? null,
     numaNode: numaNodeOf(card.busId),
+    driverModel: nvmlDriverModel(card.busId) ?? null,
   };
 }
 

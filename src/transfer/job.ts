@@ -4,6 +4,7 @@ import type { Address } from '../backend/address.js';
 import { useLane } from '../backend/lane.js';
 import type { Direction, Lane, LaneHandle } from '../backend/link.js';
 import { moveBytes } from '../backend/os.js';
+import { needFineTimers } from '../backend/windows/timers.js';
 import { MiB } from '../core/size.js';
 
 /** Lanes that threads claim one at a time. Lane i owns two chunks from `address + 2 * i * chunkBytes`. */
@@ -129,5 +130,6 @@ export function workOn(job: Job, threadIndex: number): 'worked' | 'busy' | 'exha
 
 /** Sleeps until the job ends, for `milliseconds` at most. */
 export function napOn({ state }: Job, milliseconds: number): void {
+  needFineTimers();
   Atomics.wait(state, STATE.done, Atomics.load(state, STATE.done), milliseconds);
 }

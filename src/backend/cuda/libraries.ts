@@ -22,7 +22,7 @@ function entriesOf(folder: string): string[] {
   }
 }
 
-/** The folders that match a pattern, higher versions first. */
+/** The paths that match a pattern, higher versions first. */
 function expand(pattern: string): string[] {
   if (!pattern.includes('*')) return [pattern];
   const [head = '', tail] = basename(pattern).split('*');
@@ -40,9 +40,10 @@ export function* libraryCandidates(library: NvidiaLibrary, names = libraryNames(
     yield chosen;
     return;
   }
-  yield* names;
+  yield* names.filter((name) => !name.includes('*'));
   const folders = new Set(libraryFolders().flatMap(expand));
-  for (const name of names) yield* [...folders].map((folder) => join(folder, name)).filter((path) => existsSync(path));
+  for (const name of names)
+    yield* [...folders].flatMap((folder) => expand(join(folder, name))).filter((path) => existsSync(path));
 }
 
 /** The library, or the reason why it did not load. */

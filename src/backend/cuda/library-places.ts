@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 
 export type NvidiaLibrary = 'cuda' | 'nvml' | 'cufft' | 'nvrtc' | 'cupti';
 
-/** File names, newest first. Never a bare `.so`: in a toolkit that may be a stub. */
+/** File names, newest first; a `*` stands for a version. Never a bare `.so`: in a toolkit that may be a stub. */
 export function libraryNames(library: NvidiaLibrary, platform: string = process.platform): string[] {
   if (platform === 'win32') {
     return {
@@ -12,7 +12,7 @@ export function libraryNames(library: NvidiaLibrary, platform: string = process.
       nvml: ['nvml.dll'],
       cufft: ['cufft64_12.dll', 'cufft64_11.dll', 'cufft64_10.dll'],
       nvrtc: ['nvrtc64_130_0.dll', 'nvrtc64_120_0.dll', 'nvrtc64_112_0.dll'],
-      cupti: [],
+      cupti: ['cupti64_*.dll'],
     }[library];
   }
   return {
@@ -24,7 +24,7 @@ export function libraryNames(library: NvidiaLibrary, platform: string = process.
   }[library];
 }
 
-/** Where toolkits, conda and pip put NVIDIA's libraries. A `*` stands for any part of one folder's name. */
+/** Where toolkits, conda, pip and MATLAB put NVIDIA's libraries. A `*` stands for any part of one folder's name. */
 export function libraryFolders(
   environment: NodeJS.ProcessEnv = process.env,
   platform: string = process.platform,
@@ -36,12 +36,20 @@ export function libraryFolders(
   const pythons = named('VIRTUAL_ENV', 'CONDA_PREFIX').concat(join(process.cwd(), '.venv'));
   const onPath = (environment['PATH'] ?? '').split(delimiter).filter(Boolean);
   if (platform === 'win32') {
-    const installed = under(named('ProgramFiles'), 'NVIDIA GPU Computing Toolkit/CUDA/v*');
-    const packages = under([...pythons, ...onPath], 'Lib/site-packages');
+    const programs = named('ProgramFiles');
+    const installed = under(programs, 'NVIDIA GPU Computing Toolkit/CUDA/v*');
+    // The PATH has a Python's own folder, or the Scripts folder in it.
+    const packages = [
+      ...under([...pythons, ...onPath, ...under(onPath, '..')], 'Lib/site-packages'),
+      ...under(named('APPDATA'), 'Python/Python3*/site-packages'),
+      ...under(named('LOCALAPPDATA'), 'Programs/Python/Python3*/Lib/site-packages'),
+    ];
     return [
-      ...under([...toolkits, ...installed], 'bin', 'bin/x64'),
-      ...under(pythons, 'Library/bin', 'bin'),
+      ...onPath,
+      ...under([...toolkits, ...installed], 'bin', 'bin/x64', 'extras/CUPTI/lib64'),
+      ...under(pythons, 'Library/bin', 'Library/bin/x64', 'bin'),
       ...under(packages, 'nvidia/*/bin', 'nvidia/*/bin/x86_64', 'torch/lib'),
+      ...under(programs, 'NVIDIA Corporation/NVSMI', 'MATLAB/R*/bin/win64'),
     ];
   }
   const prefixes = [...pythons, ...under(onPath, '..'), join(homedir(), '.local')];

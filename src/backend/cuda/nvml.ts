@@ -12,6 +12,7 @@ const SIGNATURES = {
   nvmlDeviceGetMaxPcieLinkGeneration: 'uintptr_t, void *',
   nvmlDeviceGetCurrPcieLinkWidth: 'uintptr_t, void *',
   nvmlDeviceGetMaxPcieLinkWidth: 'uintptr_t, void *',
+  nvmlDeviceGetDriverModel: 'uintptr_t, void *, void *',
 } as const;
 
 type NvmlCall = keyof typeof SIGNATURES;
@@ -42,6 +43,16 @@ function ask(busId: string, call: NvmlCall, ...results: ArrayBufferView[]): bool
 export function nvmlFreeBytes(busId: string): number | undefined {
   const totalFreeUsed = new BigUint64Array(3);
   return ask(busId, 'nvmlDeviceGetMemoryInfo', totalFreeUsed) ? Number(totalFreeUsed[1]) : undefined;
+}
+
+const DRIVER_MODELS = ['WDDM', 'TCC', 'MCDM'] as const;
+/** How Windows drives a card. Under WDDM, that of every card with a display, Windows manages the card's memory. */
+export type DriverModel = (typeof DRIVER_MODELS)[number];
+
+/** Undefined on other systems. */
+export function nvmlDriverModel(busId: string): DriverModel | undefined {
+  const [now, afterRestart] = [new Uint32Array(1), new Uint32Array(1)];
+  return ask(busId, 'nvmlDeviceGetDriverModel', now, afterRestart) ? DRIVER_MODELS[now[0]!] : undefined;
 }
 
 /** The PCIe link now, and the most that this card can have in this machine. */

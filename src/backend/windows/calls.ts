@@ -1,0 +1,23 @@
+// The functions of Windows that we call. Handles and addresses go as numbers; pointers as typed arrays.
+import koffi from 'koffi';
+
+const SIGNATURES = {
+  VirtualAlloc: ['kernel32', 'uintptr_t', 'uintptr_t, size_t, uint, uint'],
+  VirtualFree: ['kernel32', 'int', 'uintptr_t, size_t, uint'],
+  VirtualQuery: ['kernel32', 'size_t', 'uintptr_t, void *, size_t'],
+  OpenProcess: ['kernel32', 'uintptr_t', 'uint, int, uint'],
+  CloseHandle: ['kernel32', 'int', 'uintptr_t'],
+  QueryFullProcessImageNameW: ['kernel32', 'int', 'uintptr_t, uint, void *, void *'],
+  SetProcessInformation: ['kernel32', 'int', 'intptr_t, int, void *, uint'],
+  timeBeginPeriod: ['winmm', 'uint', 'uint'],
+  timeEndPeriod: ['winmm', 'uint', 'uint'],
+} as const;
+
+type Name = keyof typeof SIGNATURES;
+
+const bound: Partial<Record<Name, (...args: unknown[]) => number | bigint>> = {};
+
+export function callWindows(name: Name, ...args: unknown[]): number {
+  const [library, returns, takes] = SIGNATURES[name];
+  return Number((bound[name] ??= koffi.load(`${library}.dll`).func(`${returns} ${name}(${takes})`))(...args));
+}
