@@ -1,4 +1,5 @@
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** On Windows, closing the console is SIGHUP, and Ctrl-Break is SIGBREAK. */
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'] as const;
 
 /** Until disposed, the first Ctrl-C or request to end aborts `signal`. A second one ends the process as usual. */
 export function catchInterrupt(): Disposable & { readonly signal: AbortSignal } {

@@ -34,8 +34,9 @@ async function enter(ticket: string): Promise<void> {
       await writeFile(ticket, '', { flag: 'wx' });
       return;
     } catch (error) {
-      // A job that was leaving has removed the folder.
-      if (systemCode(error) !== 'ENOENT' || tries === LOOKS) throw error;
+      // A job that was leaving has removed the folder. Windows denies access while it is being removed.
+      if (!['ENOENT', 'EPERM'].includes(systemCode(error)) || tries === LOOKS) throw error;
+      await sleep(LOOK_MS);
     }
   }
 }

@@ -2,11 +2,17 @@ import { PinlaneError, toError, unsupported } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
 import { warnOnce } from '../core/warning.js';
 
+const DENIED =
+  process.platform === 'win32'
+    ? 'permission was denied. Check that it is not read-only, and that you have rights to it and to its folder.'
+    : 'permission was denied. Check its owner and mode, and those of its folder.';
+
 const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file or folder. Check the path.',
   ENOTDIR: 'a part of the path is not a folder. Check the path.',
-  EACCES: 'permission was denied. Check its owner and mode, and those of its folder.',
-  EPERM: 'permission was denied. Check its owner and mode, and those of its folder.',
+  EACCES: DENIED,
+  EPERM: DENIED,
+  EBUSY: 'it is open in another program. Close that program.',
   EROFS: 'the disk is read-only. Choose another folder.',
   ENOSPC: 'the disk is full. Free some space, or choose another disk.',
   EDQUOT: 'the disk quota is used up. Free some space, or choose another disk.',

@@ -43,7 +43,8 @@ export async function removeHidden(path: string): Promise<void> {
 
 async function isAbandoned(path: string, unseenMs: number): Promise<boolean> {
   const { state } = markedProcess(basename(path));
-  if (state !== 'unseen') return state === 'ended';
+  // Only Linux tells a process from a later one with its id, and Windows reuses ids within seconds.
+  if (state === 'ended' || (state === 'running' && process.platform === 'linux')) return state === 'ended';
   const changedAt = (await lstat(path).catch(() => undefined))?.mtimeMs ?? 0;
   return Date.now() - changedAt > unseenMs;
 }

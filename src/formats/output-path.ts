@@ -1,10 +1,14 @@
 // Where an output goes, and every reason to refuse it that is known before any work.
-import type { BigIntStats } from 'node:fs';
+import { fstatSync, type BigIntStats } from 'node:fs';
 import { access, constants, lstat, readlink, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { systemCode, withIo } from './file-errors.js';
 import { checkPath } from './open-file.js';
+import { faultInName, isWindowsPipe } from './windows-files.js';
+
+/** Stands for standard input among a job's inputs, also on Windows, which has no path for it. */
+const STANDARD_INPUT = '/dev/stdin';
 
 function statIfPresent(path: string): Promise<BigIntStats | undefined> {
   return stat(path, { bigint: true }).catch((error: unknown) => {
@@ -14,8 +18,18 @@ function statIfPresent(path: string): Promise<BigIntStats | undefined> {
 }
 
 /** Undefined for a path that cannot be looked at, whatever the reason. */
-export function statsOf(path: string): Promise<BigIntStats | undefined> {
-  return stat(path, { bigint: true }).catch(() => undefined);
+export async function statsOf(path: string): Promise<BigIntStats | undefined> {
+  try {
+    if (path === STANDARD_INPUT) return fstatSync(0, { bigint: true });
+    return isWindowsPipe(path) ? undefined : await stat(path, { bigint: true });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same for every name of a file. Node on Windows may number a disk in one way by path and in another by descriptor. */
+export function identityOf({ dev, ino, birthtimeNs }: BigIntStats): string {
+  return `${process.platform === 'win32' ? birthtimeNs : dev} ${ino}`;
 }
 
 /** Also by a link that leads nowhere. */
@@ -31,7 +45,7 @@ export function withSuffix(path: string, suffix: string): string {
 
 export async function isPipeOrDevice(path: string): Promise<boolean> {
   const stats = await statsOf(path);
-  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+  return stats ? !stats.isFile() && !stats.isDirectory() : isWindowsPipe(path);
 }
 
 /** Also through a link whose target does not exist yet. A loop of links has failed in `stat` before this. */
@@ -50,9 +64,11 @@ export interface OutputTarget {
 export function findOutputTarget(path: string): Promise<OutputTarget> {
   const refuse = (reason: string): PinlaneError => new PinlaneError('IO', `Cannot write ${path}: ${reason}.`);
   return withIo('write', path, async () => {
+    if (await isPipeOrDevice(path)) throw refuse('it is a pipe or a device. Name an ordinary file');
+    const fault = faultInName(basename(path));
+    if (fault) throw refuse(`${fault}. Choose another name`);
     const existing = await statIfPresent(path);
     if (existing?.isDirectory()) throw refuse('it is a folder. Name a file in it');
-    if (existing && !existing.isFile()) throw refuse('it is a pipe or a device. Name an ordinary file');
     const target = await followLinks(path);
     const folder = dirname(target);
     if (!(await statIfPresent(folder))) throw refuse(`the folder ${folder} does not exist. Create it first`);
@@ -72,10 +88,12 @@ export interface OutputPathOptions {
 /** Through links of either kind too. */
 export async function checkIsNoInput(output: string, inputs: readonly string[]): Promise<void> {
   const existing = await statsOf(checkPath(output));
-  for (const input of existing ? inputs : []) {
+  if (!existing) return;
+  for (const input of inputs) {
     const stats = await statsOf(input);
-    if (stats && stats.dev === existing?.dev && stats.ino === existing.ino) {
-      throw invalidArgument(`The output ${output} is the same file as the input ${input}. Choose another name.`);
+    if (stats && identityOf(stats) === identityOf(existing)) {
+      const what = input === STANDARD_INPUT ? 'standard input' : `the input ${input}`;
+      throw invalidArgument(`The output ${output} is the same file as ${what}. Choose another name.`);
     }
   }
 }

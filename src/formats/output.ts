@@ -1,15 +1,16 @@
 // The one way to an output file: its name is claimed before the work, and nothing there is replaced unless asked.
-import { link, open, rename } from 'node:fs/promises';
+import { link, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { invalidArgument, PinlaneError, toError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { claimPath } from './claim.js';
-import { systemCode, withIo } from './file-errors.js';
+import { systemCode, warnOfFile, withIo } from './file-errors.js';
 import { removeHidden, sweepLeftovers } from './leftovers.js';
 import { OpenFile } from './open-file.js';
 import { checkIsNoInput, findOutputTarget, isTaken, withSuffix } from './output-path.js';
 import type { OutputPathOptions, OutputTarget } from './output-path.js';
 import { createTemporary, discardTemporary } from './temporary-file.js';
+import { isOpenElsewhere, renameWhenFree } from './windows-files.js';
 
 function alreadyExists(name: string): PinlaneError {
   return invalidArgument(`${name} already exists. Choose another name, or replace it with --force.`);
@@ -22,7 +23,7 @@ async function renameIfFree(from: string, to: string): Promise<boolean> {
   } catch {
     // Some disks have no hard links, and there a look just before must do.
     if (await isTaken(to)) return false;
-    await rename(from, to);
+    await renameWhenFree(from, to);
   }
   return true;
 }
@@ -72,8 +73,12 @@ export class Output implements AsyncDisposable {
 
   /** A hidden file to fill, and then to `publish` or discard. */
   async createDraft(): Promise<OpenFile> {
-    const draft = await createTemporary(this.folder, this.name);
     const { existing } = this.target;
+    // Only a claimed name has work ahead of it.
+    if (existing && this.release && (await isOpenElsewhere(this.path))) {
+      warnOfFile(`${this.name} is open in another program. Close that program, or the result gets another name.`);
+    }
+    const draft = await createTemporary(this.folder, this.name);
     // A private file stays private. Some disks have no modes.
     if (existing) await draft.setMode(Number(existing.mode) & 0o777).catch(() => undefined);
     return draft;
@@ -88,7 +93,7 @@ export class Output implements AsyncDisposable {
     await draft.close();
     try {
       await withIo('write', this.name, async () => {
-        if (this.force) await rename(draft.path, this.path);
+        if (this.force) await renameWhenFree(draft.path, this.path);
         else if (!(await renameIfFree(draft.path, this.path))) throw this.appeared();
       });
     } catch (cause) {

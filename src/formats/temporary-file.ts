@@ -1,8 +1,9 @@
 import { open } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { withIo } from './file-errors.js';
 import { newHiddenPath, removeHidden } from './leftovers.js';
 import { OpenFile } from './open-file.js';
+import { isTaken } from './output-path.js';
 
 /** A new hidden file, which goes when the process exits. */
 export async function createTemporary(folder: string, name: string, mode = 0o666): Promise<OpenFile> {
@@ -18,6 +19,14 @@ export async function createTemporary(folder: string, name: string, mode = 0o666
 export async function discardTemporary(file: OpenFile): Promise<void> {
   await file.close();
   await removeHidden(file.path);
+}
+
+/** It depends on the disk, and even on the folder, so it is tried. */
+export async function ignoresCase(folder: string): Promise<boolean> {
+  const file = await createTemporary(folder, folder);
+  const found = await isTaken(join(dirname(file.path), basename(file.path).toUpperCase()));
+  await discardTemporary(file);
+  return found;
 }
 
 /** Working files that lose their names at once, so that not even a killed process leaves one behind. */

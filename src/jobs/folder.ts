@@ -5,7 +5,8 @@ import { join, parse } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
 import { withIo } from '../formats/file-errors.js';
-import { statsOf } from '../formats/output-path.js';
+import { identityOf, statsOf } from '../formats/output-path.js';
+import { ignoresCase } from '../formats/temporary-file.js';
 import type { FileJobOptions, FileJobResult } from './file-job.js';
 import type { Shard } from './shard.js';
 import { TaskGroup } from './tasks.js';
@@ -61,11 +62,22 @@ async function listItems(inputs: readonly string[], folder: string, extension: s
       return { input, output, inputStats: await statsOf(input), outputStats: await statsOf(output) };
     }),
   );
-  const identity = (stats: BigIntStats | undefined): string | undefined => stats && `${stats.dev} ${stats.ino}`;
+  const identity = (stats: BigIntStats | undefined): string | undefined => stats && identityOf(stats);
   const read = new Set(items.map(({ inputStats }) => identity(inputStats)));
   const clash = items.find(({ outputStats }) => outputStats && read.has(identity(outputStats)));
   if (clash) throw invalidArgument(`The output ${clash.output} is one of the inputs. Choose another folder.`);
   return items;
+}
+
+async function checkNamesDiffer(items: readonly Item[], folder: string): Promise<void> {
+  const folded = ({ output }: Item): string => output.normalize().toUpperCase();
+  const lastOf = new Map(items.map((item) => [folded(item), item]));
+  const first = items.find((item) => lastOf.get(folded(item)) !== item);
+  if (!first || !(await ignoresCase(folder))) return;
+  throw invalidArgument(
+    `${first.input} and ${lastOf.get(folded(first))!.input} would both be written to ${first.output}, ` +
+      'because this disk ignores case. Rename one of them.',
+  );
 }
 
 /** An output gets its name only when whole, so one that is there, and no older than its input, is finished. */
@@ -97,11 +109,13 @@ export async function runFolder<Result extends FileJobResult>(
   options: FolderOptions<Result>,
 ): Promise<Outcome<Result>[]> {
   const { extension, shard = { index: 0, count: 1 }, onOutcome, onProgress, ...common } = options;
-  const items = (await listItems(inputs, folder, extension)).filter((_, at) => at % shard.count === shard.index);
+  const all = await listItems(inputs, folder, extension);
+  const items = all.filter((_, at) => at % shard.count === shard.index);
   await withIo('write', folder, async () => {
     if ((await statsOf(folder))?.isFile()) throw invalidArgument(`${folder} is a file. Several inputs need a folder.`);
     await mkdir(folder, { recursive: true });
   });
+  await checkNamesDiffer(all, folder);
   const outcomes = new Map<Item, Outcome<Result>>();
   function record(item: Item, outcome: Outcome<Result>): void {
     outcomes.set(item, outcome);

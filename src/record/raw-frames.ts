@@ -3,6 +3,7 @@ import { fstatSync, read } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { promisify } from 'node:util';
 import { withIo } from '../formats/file-errors.js';
+import { isOpenPipe } from '../formats/windows-files.js';
 
 export interface FrameReader extends Disposable {
   /** Fills the buffer and returns its length, or less at the end of the input or once disposed. */
@@ -56,7 +57,7 @@ function pipeReader(descriptor: number, frame: Uint8Array): FrameReader {
 }
 
 export function readFrames(descriptor: number, name: string, frame: Uint8Array): FrameReader {
-  const stats = fstatSync(descriptor);
-  const reader = (stats.isFIFO() || stats.isSocket() ? pipeReader : fileReader)(descriptor, frame);
+  const canBeQuiet = isOpenPipe(descriptor) || fstatSync(descriptor).isSocket();
+  const reader = (canBeQuiet ? pipeReader : fileReader)(descriptor, frame);
   return { ...reader, next: () => withIo('read', name, () => reader.next()) };
 }

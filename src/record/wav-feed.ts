@@ -1,8 +1,9 @@
-import { createReadStream, fstatSync, open } from 'node:fs';
+import { createReadStream, open } from 'node:fs';
 import { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { toError } from '../core/errors.js';
 import { withIo } from '../formats/file-errors.js';
+import { isOpenPipe } from '../formats/windows-files.js';
 import { openWavStream, type WavStream } from '../formats/wav-stream.js';
 import { Changes } from './changes.js';
 import type { AudioOptions } from './options.js';
@@ -36,7 +37,7 @@ export class WavFeed implements Disposable {
 
   static async open(path: string): Promise<WavFeed> {
     const fd = await withIo('read', path, () => promisify(open)(path, 'r'));
-    const live = fstatSync(fd).isFIFO();
+    const live = isOpenPipe(fd);
     const input = live ? new Socket({ fd, readable: true, writable: false }) : createReadStream(path, { fd });
     const feed = new WavFeed(await openWavStream(input, path), live);
     if (!live) await feed.changes.until(() => feed.read > 0 || feed.ended);

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PinlaneError } from '../../core/errors.js';
 import { endingOf, type Ending } from '../../launch/program.js';
-import { FILES, FOLDER_VARIABLE } from './log.js';
+import { FILES, FOLDER_VARIABLE, readIfPresent } from './log.js';
 
 export interface ChildOptions {
   readonly args: readonly string[];
@@ -24,8 +24,12 @@ export function runScript(script: string, folder: string, { args, stdout, signal
     stdio: ['inherit', stdout === 'stderr' ? 2 : stdout, 'inherit'],
   });
   const timers: NodeJS.Timeout[] = [];
+  function send(name: NodeJS.Signals): void {
+    if (process.platform === 'win32' && name !== 'SIGKILL') writeFileSync(join(folder, FILES.sent), name);
+    else child.kill(name);
+  }
   function unlessHeard(delay: number, name: NodeJS.Signals): void {
-    timers.push(setTimeout(() => existsSync(join(folder, FILES.heard)) || child.kill(name), delay));
+    timers.push(setTimeout(() => (existsSync(join(folder, FILES.heard)) ? undefined : send(name)), delay));
   }
   function interrupt(): void {
     unlessHeard(FORWARD_AFTER_MS, signal?.reason === 'SIGTERM' ? 'SIGTERM' : 'SIGINT');
@@ -35,7 +39,11 @@ export function runScript(script: string, folder: string, { args, stdout, signal
   else signal?.addEventListener('abort', interrupt);
   return new Promise<Ending>((resolve, reject) => {
     child.on('error', (cause) => reject(new PinlaneError('IO', `Cannot run ${script}: ${cause.message}.`, { cause })));
-    child.on('exit', (status, name) => resolve(endingOf({ status, signal: name })));
+    child.on('exit', (status, name) => {
+      // On Windows a process that a signal ends has a status like any other.
+      const fatal = (readIfPresent(folder, FILES.heard).toString() || name) as NodeJS.Signals | null;
+      resolve(endingOf({ status: fatal ? null : status, signal: fatal }));
+    });
   }).finally(() => {
     signal?.removeEventListener('abort', interrupt);
     timers.forEach(clearTimeout);

@@ -34,12 +34,20 @@ export const NOTE = { uses: 0, ran: 1, opened: 2, exited: 3, dropped: 4 } as con
 export const NOTE_WIDTH = 4;
 
 /** `heard` appears when the process has seen a signal, and so is not stuck. */
-export const FILES = { events: 'events', notes: 'notes', texts: 'texts', heard: 'heard' } as const;
+export const FILES = {
+  events: 'events',
+  notes: 'notes',
+  texts: 'texts',
+  /** There once the script has had a signal. It names the signal if that ended the script. */
+  heard: 'heard',
+  /** On Windows, which cannot send a signal to one process, this names one for the script to give itself. */
+  sent: 'sent',
+} as const;
 
 /** Names the folder of the log in a process that is to be profiled. */
 export const FOLDER_VARIABLE = 'PINLANE_PROFILE_FOLDER';
 
-function readIfPresent(folder: string, name: string): Buffer {
+export function readIfPresent(folder: string, name: string): Buffer {
   const path = join(folder, name);
   return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
 }

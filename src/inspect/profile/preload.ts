@@ -1,14 +1,26 @@
 // Loaded with --import before a profiled script. It loads no back end, as the script may have its own copy of pinlane.
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTracer } from '../../core/trace.js';
-import { FILES, FOLDER_VARIABLE } from './log.js';
+import { FILES, FOLDER_VARIABLE, readIfPresent } from './log.js';
 import { Recorder } from './recorder.js';
+
+const LOOK_MS = 100;
+
+function awaitSentSignal(folder: string): void {
+  const timer = setInterval(() => {
+    const signal = readIfPresent(folder, FILES.sent).toString() as NodeJS.Signals | '';
+    if (signal === '') return;
+    clearInterval(timer);
+    if (!existsSync(join(folder, FILES.heard))) process.emit(signal, signal);
+  }, LOOK_MS).unref();
+}
 
 function startRecording(folder: string): void {
   const recorder = new Recorder(folder);
   setTracer(recorder);
   process.on('exit', () => recorder.finish());
+  if (process.platform === 'win32') awaitSentSignal(folder);
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.on(signal, function onSignal() {
       writeFileSync(join(folder, FILES.heard), '');
@@ -18,6 +30,7 @@ function startRecording(folder: string): void {
         recorder.flush();
       } else {
         recorder.finish();
+        writeFileSync(join(folder, FILES.heard), signal);
         process.kill(process.pid, signal);
       }
     });
