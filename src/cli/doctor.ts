@@ -5,10 +5,12 @@ import { formatTable, printJson } from './output.js';
 
 interface Flags extends CommonFlags {
   pinCap?: true | number;
+  check?: true;
 }
 
-async function run({ device, pinCap, json }: Flags): Promise<void> {
-  const report = await doctor({ device, pinCap });
+async function run({ device, pinCap, check, json }: Flags): Promise<void> {
+  const report = await doctor({ device, pinCap, check });
+  if (report.checks.some(({ fault }) => fault !== null)) process.exitCode = 1;
   if (json) {
     printJson(report);
     return;
@@ -28,6 +30,7 @@ export function addDoctorCommand(program: Command): void {
     'doctor',
     'show what this machine can do, and what slows it',
     'pinlane doctor',
+    'pinlane doctor --check',
     'pinlane doctor --pin-cap 8GiB',
   )
     .option(
@@ -35,6 +38,7 @@ export function addDoctorCommand(program: Command): void {
       'search for the pin cap up to this size (default: 16GiB), and never past half of the free memory',
       parseSizeFlag,
     )
+    .option('--check', 'also copy, transform and record on each device, and exit with 1 if a result is wrong')
     .addOption(deviceOption('cuda, cuda:N or cpu (default: every GPU)'))
     .action(run);
 }

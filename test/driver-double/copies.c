@@ -27,6 +27,7 @@ static void copy_rows(struct side to, struct side from, size_t width, size_t hei
 static void run_copy(void *self) {
   struct copy *copy = self;
   copy_rows(copy->to, copy->from, copy->width, copy->height);
+  if (settings.garbles) ((char *)copy->to.address)[copy->width - 1] += 16;
 }
 
 static void run_fill(void *self) {

@@ -48,7 +48,7 @@ enum {
 enum { PEER_NONE, PEER_WORKS, PEER_ZEROS };
 extern struct settings {
   int64_t devices, memory, context_cost, plan_cost, other_process, pinned_cap, driver_version, late_queries;
-  int64_t compute_capability, virtual_memory, pageable_access, peer, held, verbose, pid_offset, wddm;
+  int64_t compute_capability, virtual_memory, pageable_access, peer, held, verbose, pid_offset, wddm, garbles;
 } settings;
 void reset_settings(void);
 

@@ -21,6 +21,7 @@ static const struct {
     {"peer", &settings.peer, PEER_WORKS},
     {"pidOffset", &settings.pid_offset, 0},
     {"wddm", &settings.wddm, false},
+    {"garbles", &settings.garbles, false},
     {"held", &settings.held, false},
     {"verbose", &settings.verbose, false},
 };

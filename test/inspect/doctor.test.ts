@@ -13,7 +13,7 @@ const adviceOn = (findings, topic: string) => findings.find((finding) => finding
 test('without a GPU it describes the host, and says how to get a driver', () => {
   const { status, stdout } = pinlane(['doctor', '--pin-cap'], NO_GPU);
   assert.equal(status, 0);
-  assert.match(stdout, /huge pages[^]*runs on the CPU[^]*What to do[^]*install driver 525/);
+  assert.match(stdout, /cores[^]*runs on the CPU[^]*What to do[^]*install driver 525/);
 });
 
 test('it reports each card, its link and its peers, with what to do', { skip }, () => {
@@ -28,14 +28,23 @@ test('it reports each card, its link and its peers, with what to do', { skip }, 
   );
   assert.match(adviceOn(report.findings, 'cuFFT'), /pip install nvidia-cufft-cu12/);
   assert.match(adviceOn(report.findings, 'link'), /16 lanes/);
-  assert.match(adviceOn(report.findings, 'peer cuda:1'), /iommu/);
+  assert.match(adviceOn(report.findings, 'peer cuda:1'), /ACS/);
 
   assert.equal(adviceOn(report.findings, 'copy engines'), null);
-  const host = { ...report.host, hugePages: 'never', numaNodes: 2 };
+  const host = { ...report.host, system: 'linux', hugePages: 'never', numaNodes: 2 };
   const findings = findingsOf({ ...report, host, gpus: [{ ...first, numaNode: 1, copyEngines: 1 }] });
   assert.match(adviceOn(findings, 'huge pages'), /echo madvise/);
   assert.match(adviceOn(findings, 'NUMA node'), /--membind=1/);
   assert.match(adviceOn(findings, 'copy engines'), /take turns/);
+});
+
+test('results are checked on request, and a card that changes bytes fails', { skip }, () => {
+  const faultsOf = (env, status) =>
+    runJson('doctor', ['--check'], env, status).checks.map(({ device, work, fault }) => [device, work, fault !== null]);
+  const all = (device, failed) => ['copies', 'transforms', 'files', 'recording'].map((work) => [device, work, failed]);
+  assert.deepEqual(faultsOf(NO_GPU, 0), all('cpu', false));
+  assert.deepEqual(faultsOf(driverDoubleEnv(), 0), all('cuda:0', false));
+  assert.deepEqual(faultsOf(driverDoubleEnv({ garbles: true }), 1), all('cuda:0', true));
 });
 
 test('the pin cap is found on request, and the search stops at its bound', { skip }, () => {
@@ -52,6 +61,6 @@ test('memory names the other processes, where there is NVML', { skip }, () => {
   const env = driverDoubleEnv({ otherProcess: 512 * MiB });
   const [{ pid, bytes }, ...rest] = runJson('memory', [], env).devices[0].processes;
   assert.deepEqual([pid, bytes, rest], [process.pid, 512 * MiB, []]);
-  assert.match(pinlane(['memory'], env).stdout, /node \(pid \d+\) 537 MB/);
+  assert.match(pinlane(['memory'], env).stdout, /node(\.exe)? \(pid \d+\) 537 MB/);
   assert.match(pinlane(['memory'], { ...env, PINLANE_NVML_LIBRARY: '/no/such.so' }).stdout, /cannot be named/);
 });

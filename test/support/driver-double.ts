@@ -28,6 +28,8 @@ export interface DoubleSettings {
   pinnedCap?: number;
   /** As under Windows' display driver: NVML knows no process's share, and a full card is paged out up to its size again. */
   wddm?: boolean;
+  /** A faulty card: each copy changes its last byte. */
+  garbles?: boolean;
   /** 12040 by default. */
   driverVersion?: number;
   /** What the cards report, such as 70 for 7.0; 75 by default. */

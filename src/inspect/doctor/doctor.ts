@@ -2,7 +2,7 @@ import { hostFacts } from '../../backend/host-facts.js';
 import { checkDeviceId } from '../../backend/device-id.js';
 import { findGpus } from '../../backend/select.js';
 import { cardFacts, driverVersion, libraryFacts, otherProcesses } from '../../backend/survey.js';
-import { checkOptions } from '../../core/arguments.js';
+import { checkBoolean, checkOptions } from '../../core/arguments.js';
 import { PinlaneError } from '../../core/errors.js';
 import { GiB, MiB, parseSize, type Size } from '../../core/size.js';
 import { copy } from '../../device/copy.js';
@@ -16,6 +16,8 @@ export interface DoctorOptions {
   device?: string;
   /** Search for the pin cap up to this size (`true`: 16 GiB), and never past half of the host's free memory. */
   pinCap?: boolean | Size;
+  /** Also copy, transform and record on each GPU, or without one on the CPU, and check the results. */
+  check?: boolean;
 }
 
 /** The facts of this machine, and the same in words. */
@@ -57,8 +59,9 @@ async function examine(id: string, opened: Device[]): Promise<GpuFacts> {
 
 /** What this machine can do, and what to do about each thing that costs speed. */
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
-  checkOptions('doctor', options, ['device', 'pinCap']);
-  const { device, pinCap = false } = options;
+  checkOptions('doctor', options, ['device', 'pinCap', 'check']);
+  const { device, pinCap = false, check = false } = options;
+  checkBoolean('check', check);
   const bound = pinCap === false ? null : pinCap === true ? DEFAULT_PIN_BOUND : parseSize('pinCap', pinCap);
   const { gpus: present, reason } = findGpus();
   const ids = device === undefined ? present.map(({ id }) => id) : [checkDeviceId(device)].filter((id) => id !== 'cpu');
@@ -76,6 +79,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
     gpus: [],
     failures: reason === undefined ? [] : [reason],
     pinCap: null,
+    checks: [],
   };
   const opened: Device[] = [];
   try {
@@ -98,5 +102,6 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
   } finally {
     await Promise.all(opened.map((each) => each.close()));
   }
+  if (check) facts.checks = await (await import('./checks.js')).checkResults(ids.length > 0 ? ids : ['cpu']);
   return { ...facts, findings: findingsOf(facts) };
 }

@@ -27,6 +27,15 @@ export interface GpuFacts extends CardFacts {
   processes: CardProcess[] | null;
 }
 
+/** A little work of one kind, whose right result is known. */
+export interface ResultCheck {
+  device: string;
+  /** `copies`, `transforms`, `files` or `recording`. */
+  work: string;
+  /** What was wrong; null when nothing was. */
+  fault: string | null;
+}
+
 export interface MachineFacts {
   host: HostFacts;
   /** The CUDA version of the driver, such as 12040 for 12.4. */
@@ -37,4 +46,6 @@ export interface MachineFacts {
   failures: string[];
   /** Null unless it was asked for and there is a GPU. */
   pinCap: PinCap | null;
+  /** Empty unless they were asked for. */
+  checks: ResultCheck[];
 }

@@ -3,11 +3,11 @@ import type { HostFacts } from '../../backend/host-facts.js';
 import type { CardProcess } from '../../backend/survey.js';
 import { formatSize } from '../../core/size.js';
 import { formatRate } from '../units.js';
-import type { GpuFacts, MachineFacts, PinCap } from './facts.js';
+import type { GpuFacts, MachineFacts, PinCap, ResultCheck } from './facts.js';
 
 /** One line of the doctor's report. */
 export interface Finding {
-  /** `host`, `software`, or a GPU's id. */
+  /** `host`, `software`, or a device's id. */
   subject: string;
   topic: string;
   text: string;
@@ -21,17 +21,31 @@ type Line = [topic: string, text: string, advice?: string | false];
 const LANE_RATES = [0.25e9, 0.5e9, 0.985e9, 1.97e9, 3.94e9, 7.56e9];
 const FEW_CORES = 4;
 
-function hostLines({ cores, total, free, hugePages, lockLimit, numaNodes }: HostFacts): Line[] {
+/** The advice that differs by system. */
+const REMEDIES = {
+  linux: {
+    driver: 'Ubuntu: sudo ubuntu-drivers install  Debian: sudo apt install nvidia-driver',
+    nvml: 'Debian: sudo apt install libnvidia-ml1  Docker: -e NVIDIA_DRIVER_CAPABILITIES=compute,utility',
+    slowContext: 'Keep the driver loaded between programs. Run: sudo nvidia-smi -pm 1',
+    corruptPeer: 'Turn off ACS in the firmware setup, or boot with iommu=pt.',
+    pinCap: 'This system caps pinned memory.',
+  },
+  windows: {
+    driver: "Get it with the NVIDIA app or from nvidia.com/drivers; Windows Update's may be older.",
+    nvml: 'Install the driver again, which puts nvml.dll into System32.',
+    slowContext: "In NVIDIA's Control Panel, set the power management mode to prefer maximum performance.",
+    corruptPeer: 'Turn off ACS in the firmware setup.',
+    pinCap: 'Windows lets all programs together pin about half of the memory.',
+  },
+};
+
+const remediesFor = ({ system }: HostFacts): typeof REMEDIES.linux =>
+  REMEDIES[system === 'win32' ? 'windows' : 'linux'];
+
+function linuxLines({ hugePages, lockLimit, numaNodes }: HostFacts): Line[] {
   const limit =
     typeof lockLimit === 'number' ? `${formatSize(lockLimit)}, which does not bind NVIDIA's driver` : lockLimit;
   return [
-    [
-      'cores',
-      String(cores),
-      cores < FEW_CORES &&
-        'Large copies of ordinary memory are shared among threads. Allow more cores, or on a GPU use allocHost.',
-    ],
-    ['memory', `${formatSize(free)} free of ${formatSize(total)}`],
     [
       'huge pages',
       hugePages ?? 'unknown',
@@ -43,7 +57,21 @@ function hostLines({ cores, total, free, hugePages, lockLimit, numaNodes }: Host
   ];
 }
 
-function softwareLines({ driverVersion: version, libraries, gpus, failures }: MachineFacts): Line[] {
+function hostLines(host: HostFacts): Line[] {
+  const { system, cores, total, free } = host;
+  return [
+    [
+      'cores',
+      String(cores),
+      cores < FEW_CORES &&
+        'Large copies of ordinary memory are shared among threads. Allow more cores, or on a GPU use allocHost.',
+    ],
+    ['memory', `${formatSize(free)} free of ${formatSize(total)}`],
+    ...(system === 'win32' ? [] : linuxLines(host)),
+  ];
+}
+
+function softwareLines({ host, driverVersion: version, libraries, gpus, failures }: MachineFacts): Line[] {
   // The libraries of CUDA 12 serve every card and driver that pinlane does, and those of CUDA 13 do not.
   const install = (pip: string, conda: string): string =>
     `Run: pip install ${pip}  or: conda install -c conda-forge ${conda} cuda-version=12`;
@@ -59,11 +87,7 @@ function softwareLines({ driverVersion: version, libraries, gpus, failures }: Ma
         'driver',
         libraries.cuda.path + (version ? `, for CUDA ${Math.floor(version / 1000)}.${(version % 1000) / 10}` : ''),
       ]
-    : [
-        'driver',
-        'missing',
-        'With an NVIDIA card, install driver 525 or later. Ubuntu: sudo ubuntu-drivers install  Debian: sudo apt install nvidia-driver',
-      ];
+    : ['driver', 'missing', `With an NVIDIA card, install driver 525 or later. ${remediesFor(host).driver}`];
   const cpuServes = gpus.length === 0 ? ' Everything but your own CUDA kernels runs on the CPU.' : '';
   return [
     driver,
@@ -82,7 +106,7 @@ function softwareLines({ driverVersion: version, libraries, gpus, failures }: Ma
     library(
       'NVML',
       'nvml',
-      'It names other processes and reads the link, and comes with the driver. Debian: sudo apt install libnvidia-ml1  Docker: -e NVIDIA_DRIVER_CAPABILITIES=compute,utility',
+      `It names other processes and reads the link, and comes with the driver. ${remediesFor(host).nvml}`,
     ),
   ];
 }
@@ -121,8 +145,28 @@ export function describeProcess({ pid, name, bytes }: CardProcess): string {
   return `${name ?? 'a process'} (pid ${pid}) ${bytes === null ? 'holds an unknown share' : formatSize(bytes)}`;
 }
 
+function numaLine({ numaNode }: GpuFacts, { numaNodes }: HostFacts): Line {
+  return [
+    'NUMA node',
+    String(numaNode ?? 'unknown'),
+    numaNode !== null &&
+      (numaNodes ?? 1) > 1 &&
+      `Copies from other nodes are slower. Run: numactl --cpunodebind=${numaNode} --membind=${numaNode} node SCRIPT`,
+  ];
+}
+
+function driverModelLine({ driverModel }: GpuFacts): Line {
+  if (driverModel !== 'WDDM') return ['driver model', driverModel ?? 'unknown'];
+  return [
+    'driver model',
+    'WDDM: Windows pages a full card out to the host, and ends a kernel after 2 s',
+    'Paging is silent and many times slower. Give jobs a --budget below the free memory, or in ' +
+      "NVIDIA's Control Panel set CUDA - Sysmem Fallback Policy to Prefer No Sysmem Fallback.",
+  ];
+}
+
 function gpuLines(gpu: GpuFacts, host: HostFacts): Line[] {
-  const { total, free, context, copyEngines, numaNode, processes, virtualMemory } = gpu;
+  const { total, free, context, copyEngines, processes, virtualMemory } = gpu;
   const peers = Object.entries(gpu.peers).map(([id, status]): Line => {
     if (status === 'works') return [`peer ${id}`, 'direct'];
     if (status === 'none')
@@ -131,11 +175,7 @@ function gpuLines(gpu: GpuFacts, host: HostFacts): Line[] {
         'through the host',
         'Keep each array on one card, or join the cards by NVLink or one PCIe switch.',
       ];
-    return [
-      `peer ${id}`,
-      'through the host: direct copies deliver wrong bytes',
-      'Turn off ACS in the firmware setup, or boot with iommu=pt.',
-    ];
+    return [`peer ${id}`, 'through the host: direct copies deliver wrong bytes', remediesFor(host).corruptPeer];
   });
   return [
     ['card', `${gpu.name}, compute capability ${gpu.computeCapability}, at ${gpu.busId}`],
@@ -148,7 +188,7 @@ function gpuLines(gpu: GpuFacts, host: HostFacts): Line[] {
     [
       'context',
       `${formatSize(context.bytes)}, made in ${context.seconds.toFixed(2)} s`,
-      context.seconds > 2 && 'Keep the driver loaded between programs. Run: sudo nvidia-smi -pm 1',
+      context.seconds > 2 && remediesFor(host).slowContext,
     ],
     ...linkLines(gpu),
     [
@@ -162,23 +202,17 @@ function gpuLines(gpu: GpuFacts, host: HostFacts): Line[] {
       virtualMemory ? 'blocks grow in place' : 'absent',
       !virtualMemory && 'Results larger than their inputs take new memory, even with consume. Try a newer driver.',
     ],
-    [
-      'NUMA node',
-      String(numaNode ?? 'unknown'),
-      numaNode !== null &&
-        (host.numaNodes ?? 1) > 1 &&
-        `Copies from other nodes are slower. Run: numactl --cpunodebind=${numaNode} --membind=${numaNode} node SCRIPT`,
-    ],
+    host.system === 'win32' ? driverModelLine(gpu) : numaLine(gpu, host),
     ...peers,
   ];
 }
 
-function pinCapLine(cap: PinCap | null, { capsPinning }: HostFacts): Line {
+function pinCapLine(cap: PinCap | null, host: HostFacts): Line {
   if (!cap)
     return [
       'pin cap',
       'not searched for',
-      capsPinning && 'This system caps pinned memory. Run: pinlane doctor --pin-cap',
+      host.capsPinning && `${remediesFor(host).pinCap} Run: pinlane doctor --pin-cap`,
     ];
   if (cap.refusal === null)
     return ['pin cap', `none up to ${formatSize(cap.bytes)}; the search was bounded at ${formatSize(cap.bound)}`];
@@ -189,8 +223,17 @@ function pinCapLine(cap: PinCap | null, { capsPinning }: HostFacts): Line {
   ];
 }
 
+function checkLine({ work, fault }: ResultCheck): Line {
+  return [
+    `check of ${work}`,
+    fault === null ? 'passed' : `FAILED: ${fault}`,
+    fault !== null &&
+      'Do not trust its results. Update the driver, and report this with pinlane doctor --check --json.',
+  ];
+}
+
 export function findingsOf(facts: MachineFacts): Finding[] {
-  const { host, gpus, pinCap } = facts;
+  const { host, gpus, pinCap, checks } = facts;
   const about = (subject: string, lines: Line[]): Finding[] =>
     lines.map(([topic, text, advice]) => ({ subject, topic, text, advice: advice || null }));
   return [
@@ -200,5 +243,6 @@ export function findingsOf(facts: MachineFacts): Finding[] {
     ]),
     ...about('software', softwareLines(facts)),
     ...gpus.flatMap((gpu) => about(gpu.id, gpuLines(gpu, host))),
+    ...checks.flatMap((check) => about(check.device, [checkLine(check)])),
   ];
 }
