@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { join, normalize } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath, URL } from 'node:url';
 
@@ -89,7 +89,9 @@ function testArguments(args) {
   const filters = args.filter((arg) => !arg.startsWith('-'));
   const files = entriesUnder('build/test')
     .filter((path) => path.endsWith('.test.js'))
-    .filter((path) => filters.length === 0 || filters.some((part) => path.slice(root.length).includes(part)));
+    .filter(
+      (path) => filters.length === 0 || filters.some((part) => path.slice(root.length).includes(normalize(part))),
+    );
   if (files.length === 0) throw new Error(`No test file matches ${filters.join(', ')}.`);
   const reporter = new URL('../build/test/support/reporter.js', import.meta.url).href;
   const flags = ['--test', `--test-reporter=${reporter}`, `--test-concurrency=${availableParallelism()}`];

@@ -10,7 +10,9 @@ import { assertLedgerAddsUp, MiB, relativeError, warningsOf } from './support/ar
 import { useCards } from './support/cards.js';
 import { pinlane, runNode } from './support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from './support/driver-double.js';
-import { scratchFolder } from './support/environment.js';
+import { needsUnix, scratchFolder } from './support/environment.js';
+
+const skip = needsUnix('shared objects');
 
 /** A library with nothing but these functions, which all report success. */
 function libraryWith(...names) {
@@ -41,7 +43,7 @@ describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => 
     return { ...env, LD_LIBRARY_PATH: folder, PINLANE_CUFFT_LIBRARY: '', PINLANE_NVRTC_LIBRARY: '' };
   }
 
-  test('a card below 7.5 gets the libraries of CUDA 12, and a newer one those of 13', () => {
+  test('a card below 7.5 gets the libraries of CUDA 12, and a newer one those of 13', { skip }, () => {
     function chosen(env) {
       const { cufft, nvrtc } = runJson('doctor', [], env).libraries;
       return [basename(cufft.path), basename(nvrtc.path)];
@@ -96,7 +98,7 @@ describe('Libraries on the driver double', { skip: withoutDriverDouble }, () => 
     );
   });
 
-  test('a library that lacks a function is done without, or named', () => {
+  test('a library that lacks a function is done without, or named', { skip }, () => {
     const partial = libraryWith('nvmlInit_v2', 'nvmlDeviceGetHandleByPciBusId_v2');
     const env = { ...driverDoubleEnv(), PINLANE_NVML_LIBRARY: partial, PINLANE_CUFFT_LIBRARY: partial };
     const [{ link, processes }] = runJson('doctor', [], env).gpus;

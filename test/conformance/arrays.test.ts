@@ -140,8 +140,10 @@ onEveryBackend('Arrays', (backend) => {
     const [owner, other] = [await backend.open(), await backend.open()];
     const [large, small] = [owner.empty([4 * MiB], 'uint8'), owner.empty([1000], 'uint8')];
     assert.throws(() => owner.wrap(small.address, [1001], 'uint8'), invalid(/has 1000 from that address/));
-    // Only Linux tells the CPU what is mapped.
-    for (const device of backend.id === 'cuda' || process.platform === 'linux' ? [owner, other] : [owner]) {
+    // Only Linux and Windows tell the CPU what is mapped.
+    for (const device of backend.id === 'cuda' || ['linux', 'win32'].includes(process.platform)
+      ? [owner, other]
+      : [owner]) {
       assert.throws(() => device.wrap(large.address, [32 * MiB], 'uint8'), invalid(/has 4194304 from that address/));
       assert.throws(() => device.wrap(large.address + 8n, [MiB]), invalid(/has 4194296 from that address/));
       assert.equal(device.wrap(large.address + 8n, [MiB - 2]).byteLength, 4 * MiB - 8);

@@ -5,11 +5,11 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createArray, load, openArray, Output, outputOrders, save } from '#lib/formats/index.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { needsUnix, root, scratchFolder } from '../support/environment.js';
 import { assertRefused } from './support.js';
 
 const EXTENSIONS = ['npy', 'npz', 'mat'];
-const withoutLinks = process.platform === 'win32' && 'needs symbolic links and file modes';
+const withoutLinks = needsUnix('symbolic links and file modes');
 const values = Float32Array.of(1, 2, 3, 4);
 const layout = { shape: [4], dtype: 'float32', order: 'F' };
 

@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
+import { profile } from 'pinlane';
 import { Log } from '#lib/inspect/profile/log.js';
 import { Recorder } from '#lib/inspect/profile/recorder.js';
 import { hasGpu, onEveryBackend } from '../support/backends.js';
 import { pinlane } from '../support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from '../support/driver-double.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { needsUnix, onWindows, root, scratchFolder, until } from '../support/environment.js';
 import { logOf, reportOf } from '../support/trace.js';
 import { lineOf, profileOf, runJson, scriptWith } from './support.js';
 
@@ -152,7 +153,7 @@ test('a script that fails, exits or is killed keeps its status and has a report'
   for (const [ending, status] of [
     ['throw new Error()', 1],
     ['process.exit(7)', 7],
-    [killed, 137],
+    [killed, onWindows ? 1 : 137],
   ] as const) {
     const { report, output } = profileOf(
       `export const kept = gpu.zeros(4); console.log('not JSON'); ${ending}`,
@@ -163,31 +164,47 @@ test('a script that fails, exits or is killed keeps its status and has a report'
   }
 });
 
-test('Ctrl-C gives a report, whether the script waits, is stuck or handles it', { timeout: 60_000 }, async () => {
-  const cases = [
-    ['setInterval(() => {}, 99)', 130],
-    ['setTimeout(() => { console.log(); for (;;); }, 400); await new Promise(() => {})', 137],
-    ["setInterval(() => {}, 99); process.once('SIGINT', () => setTimeout(() => process.exit(5), 2500))", 5],
-  ] as const;
-  await Promise.all(
-    cases.map(async ([body, status]) => {
-      const { script, output } = scriptWith(`export const kept = gpu.zeros(4); ${body}; console.log();`);
-      const args = [join(root, 'dist/cli/main.js'), 'profile', '--device', 'cpu', '-o', output, script];
-      const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'ignore'] });
-      await once(child.stdout, 'data');
-      child.kill('SIGINT');
-      assert.deepEqual(await once(child, 'exit'), [status, null]);
-      assert.match(readFileSync(output, 'utf8'), /allocate \(zeros\)/);
-    }),
-  );
+const INTERRUPTED = [
+  ['setInterval(() => {}, 99)', 130],
+  ['setTimeout(() => { console.log(); for (;;); }, 400); await new Promise(() => {})', 137],
+  ["setInterval(() => {}, 99); process.once('SIGINT', () => setTimeout(() => process.exit(5), 2500))", 5],
+] as const;
+
+test('an abort interrupts the script, whether that waits, is stuck or handles it', async () => {
+  for (const [body, status] of INTERRUPTED) {
+    const mark = "const console = { log: () => fs.writeFileSync(process.argv[1] + '.ready', '') };";
+    const { script } = scriptWith(`import fs from 'node:fs'; ${mark} ${body}; console.log();`.replace('2500', '1'));
+    const controller = new AbortController();
+    const report = profile(script, { signal: controller.signal });
+    await until(() => existsSync(`${script}.ready`));
+    controller.abort();
+    assert.equal((await report).status, status);
+  }
 });
 
-test('the script may have another install, its own flags, and children', () => {
+test(
+  'so does Ctrl-C, and there is a report',
+  { timeout: 60_000, skip: needsUnix('signals to one process') },
+  async () => {
+    await Promise.all(
+      INTERRUPTED.map(async ([body, status]) => {
+        const { script, output } = scriptWith(`export const kept = gpu.zeros(4); ${body}; console.log();`);
+        const args = [join(root, 'dist/cli/main.js'), 'profile', '--device', 'cpu', '-o', output, script];
+        const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'ignore'] });
+        await once(child.stdout, 'data');
+        child.kill('SIGINT');
+        assert.deepEqual(await once(child, 'exit'), [status, null]);
+        assert.match(readFileSync(output, 'utf8'), /allocate \(zeros\)/);
+      }),
+    );
+  },
+);
+
+test('the script may have another install, its own flags, and children', { skip: needsUnix('symbolic links') }, () => {
   const { folder, script, output } = scriptWith(`export const kept = gpu.zeros(4);
     if (!process.send) (await import('node:child_process')).fork(process.argv[1]);
     process.exitCode = process.argv.slice(2).join() === '-o,--help' ? 0 : 9;`);
   const install = join(folder, 'node_modules/pinlane');
-  rmSync(install);
   for (const part of ['dist', 'package.json']) cpSync(join(root, part), join(install, part), { recursive: true });
   symlinkSync(join(root, 'node_modules'), join(install, 'node_modules'));
   const { calls, events } = runJson('profile', ['--device', 'cpu', '-o', output, script, '-o', '--help']);
@@ -199,7 +216,7 @@ test('a compiled script is shown by its source map', () => {
   writeFileSync(join(folder, 'script.ts'), '\n\ngpu.zeros(4 as number);');
   writeFileSync(join(folder, 'script.map'), JSON.stringify({ version: 3, sources: ['script.ts'], mappings: ';AAEA' }));
   const [{ site, code }] = runJson('profile', ['--device', 'cpu', '-o', output, script]).calls;
-  assert.deepEqual([site.split('/').at(-1), code], ['script.ts:3', 'gpu.zeros(4 as number);']);
+  assert.deepEqual([basename(site), code], ['script.ts:3', 'gpu.zeros(4 as number);']);
 });
 
 test('a bad script or output is refused before anything runs', () => {

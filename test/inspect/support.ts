@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pinlane } from '../support/command.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { scratchFolder } from '../support/environment.js';
 
 export function runJson(command: string, args: string[], env = {}, status = 0) {
   const result = pinlane([command, '--json', ...args], env);
@@ -14,8 +14,11 @@ export function runJson(command: string, args: string[], env = {}, status = 0) {
 /** A script in a project of its own. `body` starts on line 2, with `gpu` open. */
 export function scriptWith(body: string, name = 'script.mjs') {
   const folder = scratchFolder();
-  mkdirSync(join(folder, 'node_modules'));
-  symlinkSync(root, join(folder, 'node_modules/pinlane'));
+  // Not a link, which Windows lets few users make.
+  const install = join(folder, 'node_modules/pinlane');
+  mkdirSync(install, { recursive: true });
+  writeFileSync(join(install, 'package.json'), '{ "type": "module", "exports": "./index.js" }');
+  writeFileSync(join(install, 'index.js'), `export * from ${JSON.stringify(import.meta.resolve('pinlane'))};`);
   const script = join(folder, name);
   writeFileSync(script, `import { add, copy, fft, open } from 'pinlane'; export const gpu = await open();\n${body}`);
   return { folder, script, output: join(folder, 'report.html'), trace: join(folder, 'trace.json') };

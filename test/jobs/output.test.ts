@@ -7,7 +7,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fftFile, load, save } from 'pinlane';
-import { root, scratchFolder } from '../support/environment.js';
+import { onWindows, root, scratchFolder } from '../support/environment.js';
 
 const device = 'cpu';
 const SPECTRUM = Float32Array.of(3, 0, -1, 0);
@@ -49,7 +49,8 @@ test('a result that cannot take its name even with force is kept', async () => {
 test('an input that is rewritten, cut or replaced during the job is an error, with no output', async () => {
   const replace = (path) => (fs.copyFileSync(path, `${path}.new`), fs.renameSync(`${path}.new`, path));
   const rewrite = (path) => fs.writeFileSync(path, fs.readFileSync(path).fill(7, 128));
-  for (const change of [rewrite, (path) => fs.truncateSync(path, 130), replace]) {
+  // Windows lets nothing replace a file that is open.
+  for (const change of [rewrite, (path) => fs.truncateSync(path, 130), ...(onWindows ? [] : [replace])]) {
     const { folder, input, output } = await smallJob();
     const job = fftFile(input, output, { device, onProgress: atStart(() => change(input)) });
     await assert.rejects(job, { code: 'IO', message: /in\.npy changed while it was being read/ });
@@ -90,7 +91,7 @@ async function stalledJob(input, output) {
     await fftFile(process.argv[1], process.argv[2], { device: 'cpu', onProgress });`;
   const child = spawn(process.execPath, ['--input-type=module', '-e', script, input, output], {
     cwd: root,
-    timeout: 30_000,
+    timeout: 240_000,
     killSignal: 'SIGKILL',
   });
   await once(child.stdout, 'data');

@@ -13,7 +13,7 @@ const FETCHED = fileURLToPath(new URL('../../../.toolchain/numpy/bin/python', im
 
 /** The path of a Python that has these modules. */
 export function findPython(...modules: string[]): string | undefined {
-  for (const candidate of [process.env.PINLANE_PYTHON ?? FETCHED, 'python3', '/usr/bin/python3']) {
+  for (const candidate of [process.env.PINLANE_PYTHON ?? FETCHED, 'python3', '/usr/bin/python3', 'python']) {
     const path = spawnSync(candidate, ['-c', LOCATE, ...modules], { encoding: 'utf8' }).stdout?.trim();
     if (path) return path;
   }

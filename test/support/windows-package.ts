@@ -1,9 +1,9 @@
 // The package as a user on Windows gets it: packed, and installed with that system's dependencies and no scripts.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { root } from './environment.js';
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { root, scratchFolder } from './environment.js';
 
 const cache = join(root, 'node_modules/.cache/pinlane-windows');
 
@@ -39,4 +39,17 @@ export function installForWindows(): string {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD)/.test(name)));
   execFileSync('flock', ['lock', 'sh', '-ec', INSTALL, root, project], { cwd: cache, env, stdio: 'pipe' });
   return (installed = join(cache, project, 'node_modules/pinlane'));
+}
+
+/** A copy of the installed package with the built tests in it, which then test that package. */
+export function packageWithTests(): string {
+  const [installed, outer] = [installForWindows(), scratchFolder()];
+  const folder = join(outer, 'pinlane');
+  cpSync(installed, folder, { recursive: true });
+  cpSync(join(root, 'build'), join(folder, 'build'), { recursive: true });
+  symlinkSync(join(root, 'test'), join(folder, 'test'));
+  // What only the tests import is found after the package's own dependencies.
+  symlinkSync(dirname(installed), join(folder, 'node_modules'));
+  symlinkSync(join(root, 'node_modules'), join(outer, 'node_modules'));
+  return folder;
 }

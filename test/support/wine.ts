@@ -3,11 +3,12 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { buildWindowsDriver, compile, headers, MINGW, missingForBuild } from '../driver-double/build.js';
 import { settingLines, type DoubleSettings } from './driver-double.js';
 import { lacks, root, scratchFolder } from './environment.js';
 import { installForWindows } from './windows-package.js';
+
+export { until } from './environment.js';
 
 const tools = join(root, '.toolchain/windows');
 const template = join(tools, 'prefix');
@@ -128,13 +129,6 @@ export function startWindows(program: string, args: string[] = [], options: Wind
     /** The status is the low byte of Windows' own. */
     ended: once(child, 'exit').then(([status]) => ({ status: status as number | null, ...printed() })),
   };
-}
-
-/** Waits for a condition, for as long as a very busy machine may need. */
-export async function until(condition: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + 120_000; !condition(); await sleep(20)) {
-    if (Date.now() > deadline) throw new Error(`It never came true: ${condition}`);
-  }
 }
 
 export const runWindows = (...call: Parameters<typeof startWindows>) => startWindows(...call).ended;
