@@ -77,7 +77,7 @@ export async function kernelRow(
   await device.synchronize();
   const picture = { top: Number(pixels.address) + offset, step: 4 * width, pixelFormat: 'rgba' } as const;
   const scratchAt = Number(scratch.address);
-  const fields = frameFields(format, picture, scratchAt, Number(output.address), scratchAt + layout.sizeWord);
+  const fields = frameFields(format, picture, scratchAt, Number(output.address), scratchAt + layout.result);
   const launches = frameLaunches(format, picture);
   const steps = launches.map(({ kernel, blocks }) => {
     const loaded = backend.card.kernel('utvideo', `utvideo_${kernel}`);

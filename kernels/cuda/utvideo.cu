@@ -1,4 +1,4 @@
-// Encodes a Ut Video frame in five launches, with the same bytes as the CPU's encoder.
+// Encodes a Ut Video frame and finds its CRC-32 in six launches, with the same bytes as the CPU's encoder.
 // A slice is a flat run of pixels, cut into tiles. Each tile keeps its own histograms, so once the codes are known
 // its place in the frame follows from them, and all tiles are packed at once.
 
@@ -13,6 +13,7 @@ constexpr int TILE = 16 * THREADS;
 // Tiles add their counts to one of several totals, so that they do not all queue at the same addresses.
 constexpr int TOTALS = 8;
 constexpr u32 MEDIAN_TRAILER = 3 << 8, ALL_LANES = 0xffffffff;
+enum { WORDS, CRC, BLOCKS_DONE };
 
 // Symbol 0 is never counted: it is what the others leave over, and flat areas would make every thread count it at once.
 struct Frame {
@@ -24,8 +25,9 @@ struct Frame {
   u32 *codes;       // [plane][symbol]: the code above 8 bits of length
   u32 *tileBits;    // [plane][tile]: where the tile starts in its slice
   u32 *sliceWords;  // [plane][slice]: first the slice's size, then its place in the frame
+  u32 *tally;       // the frame's words, then the CRC so far and the blocks that it is of, both zero between frames
   u32 *output;
-  u32 *outputBytes;
+  u32 *result;      // the frame's bytes and its CRC
 };
 
 struct Tile {
@@ -294,7 +296,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) utvideo_headers(Frame p) {
   }
   if (t == 0) {
     p.output[start] = MEDIAN_TRAILER;
-    *p.outputBytes = 4 * (start + 1);
+    p.tally[WORDS] = start + 1;
   }
 }
 
@@ -349,4 +351,73 @@ extern "C" __global__ void __launch_bounds__(THREADS) utvideo_pack(Frame p) {
 
   int whole = (lead + total + (tile.last ? 31 : 0)) / 32;
   for (int index = t; index < whole; index += THREADS) output[index] = words[index];
+}
+
+// A CRC is a polynomial over GF(2) with x^0 in its top bit, and a frame's is the sum of each word times x^32 for every
+// word from that one to the end. Products are modulo the polynomial of CRC-32.
+constexpr u32 POLYNOMIAL = 0xedb88320, X_TO_0 = 0x80000000, X_TO_32 = POLYNOMIAL;
+constexpr int MAX_CHECKSUM_BLOCKS = 256;
+
+__device__ constexpr u32 multiply(u32 a, u32 b) {
+  u32 product = 0;
+#pragma unroll 8
+  for (int term = 0; term < 32; term++, a <<= 1) {
+    if (a & X_TO_0) product ^= b;
+    b = b >> 1 ^ (b & 1 ? POLYNOMIAL : 0);
+  }
+  return product;
+}
+
+// The factors that move a sum past so many words, and past so many blocks' words.
+struct Powers {
+  u32 words[THREADS + 1] = {X_TO_0}, blocks[MAX_CHECKSUM_BLOCKS + 1] = {X_TO_0};
+  __device__ constexpr Powers() {
+    for (int i = 1; i <= THREADS; i++) words[i] = multiply(words[i - 1], X_TO_32);
+    for (int i = 1; i <= MAX_CHECKSUM_BLOCKS; i++) blocks[i] = multiply(blocks[i - 1], words[THREADS]);
+  }
+};
+__device__ constexpr Powers POWERS;
+
+// The threads count the words from the frame's end, and each sums every so-manyth by Horner's rule. Its one factor is
+// looked up five bits at a time, in tables of a word for each bank, so no two lanes ever conflict.
+extern "C" __global__ void __launch_bounds__(THREADS) utvideo_checksum(Frame p) {
+  constexpr int TABLES = 7, AT_ONCE = 8;
+  __shared__ u32 products[TABLES][32], sums[WARPS];
+  int t = threadIdx.x, words = p.tally[WORDS], stride = gridDim.x * THREADS;
+  if (t < 32 * TABLES) products[t / 32][t % 32] = multiply((u32)t % 32 << 5 * (t / 32), POWERS.blocks[gridDim.x]);
+  __syncthreads();
+
+  // Zeros before the first word change nothing, so every thread makes the same number of rounds.
+  int rounds = (words + AT_ONCE * stride - 1) / (AT_ONCE * stride);
+  int at = words - 1 - (int)(blockIdx.x * THREADS + t) - (AT_ONCE * rounds - 1) * stride;
+  u32 sum = 0;
+  for (; rounds > 0; rounds--) {
+    u32 loaded[AT_ONCE];
+#pragma unroll
+    for (int j = 0; j < AT_ONCE; j++, at += stride) {
+      // CRC-32 turns over the bits of the first word, and those of the result.
+      loaded[j] = (at >= 0 ? p.output[at] : 0) ^ (at == 0 ? 0xffffffff : 0);
+    }
+#pragma unroll
+    for (int j = 0; j < AT_ONCE; j++) {
+#pragma unroll
+      for (int table = 0; table < TABLES; table++) loaded[j] ^= products[table][sum >> 5 * table & 31];
+      sum = loaded[j];
+    }
+  }
+
+  sum = multiply(sum, POWERS.words[t + 1]);
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) sum ^= __shfl_xor_sync(ALL_LANES, sum, distance);
+  if (t % 32 == 0) sums[t / 32] = sum;
+  __syncthreads();
+  if (t != 0) return;
+  for (int warp = 1; warp < WARPS; warp++) sum ^= sums[warp];
+  atomicXor(&p.tally[CRC], multiply(sum, POWERS.blocks[blockIdx.x]));
+  __threadfence();
+  if (atomicAdd(&p.tally[BLOCKS_DONE], 1u) != gridDim.x - 1) return;
+  __threadfence();
+  p.result[0] = 4 * words;
+  p.result[1] = ~atomicExch(&p.tally[CRC], 0u);
+  p.tally[BLOCKS_DONE] = 0;
 }

@@ -1,9 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { MiB } from '../core/size.js';
-import type { CheckRequest, CheckSetup } from './cpu/utvideo/check-worker.js';
+import type { CheckRequest, CheckSetup, FrameCheck } from './cpu/utvideo/check-worker.js';
 import { largestValidFrame } from './cpu/utvideo/decoder.js';
 import { Thread } from './cpu/utvideo/thread.js';
 import type { FrameFormat } from './utvideo.js';
+
+export type { FrameCheck };
 
 const WORKER = new URL('./cpu/utvideo/check-worker.js', import.meta.url);
 /** A thread decodes about this much in the time that another takes to start. */
@@ -11,7 +13,7 @@ const BYTES_PER_THREAD = 8 * MiB;
 
 /** Decodes the frames of a file on all cores. */
 export class FrameChecker {
-  private readonly threads: Thread<CheckRequest, string | undefined>[];
+  private readonly threads: Thread<CheckRequest, FrameCheck>[];
   private checked = 0;
 
   constructor(
@@ -29,13 +31,14 @@ export class FrameChecker {
     return 4 * this.threads.length;
   }
 
-  /** What is wrong with the frame in this range of the file, if anything. */
-  findFault({ position, bytes }: CheckRequest): Promise<string | undefined> {
-    if (bytes > largestValidFrame(this.format)) return Promise.resolve('it is larger than any frame of this size');
-    const fault = this.threads[this.checked++ % this.threads.length]!.call({ position, bytes });
+  /** Checks the frame in this range of the file. */
+  check({ position, bytes }: CheckRequest): Promise<FrameCheck> {
+    if (bytes > largestValidFrame(this.format))
+      return Promise.resolve({ fault: 'it is larger than any frame of this size' });
+    const check = this.threads[this.checked++ % this.threads.length]!.call({ position, bytes });
     // Its turn to be awaited may come later, or never.
-    fault.catch(() => undefined);
-    return fault;
+    check.catch(() => undefined);
+    return check;
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Summed } from '../core/crc32.js';
 import type { Timing } from '../core/trace.js';
 import type { Address } from './address.js';
 import type { Fence } from './fence.js';
@@ -6,11 +7,14 @@ import type { Picture } from './utvideo.js';
 /** The most frames that may be on their way through an encoder. */
 export const MAX_ENCODINGS = 1024;
 
+/** What a device says of each: its size and its CRC-32, a word each. */
+export const RESULT_BYTES = 8;
+
 /** A frame on its way through an encoder. */
 export interface Encoding {
-  /** The frame's size. It settles when the encoder no longer touches the picture or the output. */
-  readonly bytes: Promise<number>;
-  /** The same without the event loop, where the device can tell; undefined until then. */
+  /** The frame's size and CRC-32. It settles when the encoder no longer touches the picture or the output. */
+  readonly done: Promise<Summed>;
+  /** The size without the event loop, where the device can tell; undefined until then. */
   peek?(): number | undefined;
   /** When it ran, while the process is being profiled. */
   readonly timing: Timing | undefined;
@@ -26,9 +30,9 @@ export interface FrameEncoder {
 export interface EncoderMemory {
   /** `scratchBytes` of device memory. */
   readonly scratch: Address;
-  /** Host memory for `MAX_ENCODINGS` sizes. */
-  readonly sizes: Uint32Array;
-  readonly sizesArePinned: boolean;
+  /** Host memory for `MAX_ENCODINGS` results. */
+  readonly results: Uint32Array;
+  readonly resultsArePinned: boolean;
 }
 
 /** Copies OpenGL textures within the GPU. Every call needs the textures' context to be current. */

@@ -7,8 +7,11 @@ import { describeRecording, scanWithProgress } from './scan.js';
 
 async function run(input: string, { json }: CommonFlags): Promise<void> {
   const result = await scanWithProgress((options) => verify(input, options));
-  const { ok, problems, damagedFrames, closed, cutBytes } = result;
-  const verdict = ok ? 'Every frame decodes.' : `It is damaged; ${damagedFrames} of its frames do not decode.`;
+  const { ok, problems, damagedFrames, checksums, closed, cutBytes } = result;
+  const sums = checksums ? 'Every checksum matches.' : 'It has no checksums, so a changed byte can go unnoticed.';
+  const verdict = ok
+    ? `Every frame decodes. ${sums}`
+    : `It is damaged${damagedFrames > 0 ? `, in ${damagedFrames} of its frames` : ''}.`;
   if (json) printJson({ input, ...result });
   else console.log(`${input}: ${describeRecording(result)}. ${verdict}`);
   for (const problem of problems) console.error(`error: ${problem}`);

@@ -1,5 +1,6 @@
 import { MAX_ENCODINGS, type EncoderPlan, type Encoding, type FrameEncoder } from '../backend/frame-encoder.js';
 import type { Picture } from '../backend/utvideo.js';
+import type { Summed } from '../core/crc32.js';
 import { traceClock, tracer, type AtLine } from '../core/trace.js';
 import type { Engine } from '../device/engine.js';
 import { hostEnd } from '../transfer/port.js';
@@ -81,25 +82,25 @@ export class Intake {
         typeof from === 'number' ? textures.copy(from, target) : transfer({ target, source: from, bytes }, 'auto'),
       );
       const picture = pictureAt(target.address, settings.format, layout);
-      const encode = (): Promise<number> => atLine(() => this.encode(picture, extent));
+      const encode = (): Promise<Summed> => atLine(() => this.encode(picture, extent));
       const encoded = copied ? copied.then(encode, () => undefined) : encode();
-      return { frame: { bytes: encoded, fetch, release: () => this.release(extent) }, copied };
+      return { frame: { encoded, fetch, release: () => this.release(extent) }, copied };
     } catch (error) {
       this.release(extent);
       throw error;
     }
   }
 
-  private async encode(picture: Picture, extent: Extent): Promise<number> {
+  private async encode(picture: Picture, extent: Extent): Promise<Summed> {
     const startedAt = traceClock();
     const encoding = this.parts.encoder.encode(picture, this.parts.rings.at(extent.start).address);
     if (tracer) this.trace(encoding, startedAt);
     this.unencoded.set(extent, encoding);
-    const bytes = await encoding.bytes;
+    const frame = await encoding.done;
     this.unencoded.delete(extent);
-    this.ring.shrink(extent, bytes);
+    this.ring.shrink(extent, frame.bytes);
     this.onRoom();
-    return bytes;
+    return frame;
   }
 
   private trace({ timing }: Encoding, startedAt: number): void {

@@ -1,3 +1,4 @@
+import type { Summed } from '../core/crc32.js';
 import { toError } from '../core/errors.js';
 import type { OpenFile } from '../formats/open-file.js';
 import { LastFrame } from './last-frame.js';
@@ -8,8 +9,8 @@ import { TICKS_A_SECOND, type Moment } from './timeline.js';
 
 /** A frame in device memory. */
 export interface WaitingFrame {
-  /** Its size once it is encoded; undefined when its pixels never came. */
-  readonly bytes: Promise<number | undefined>;
+  /** Undefined when its pixels never came. */
+  readonly encoded: Promise<Summed | undefined>;
   fetch(offset: number, piece: Uint8Array): Promise<unknown>;
   /** Nothing will read it any more. */
   release(): void;
@@ -32,6 +33,7 @@ export class Outflow {
   /** The last mark that is written, and those after it. */
   private readonly marks: Mark[] = [];
   private queued: Promise<void> = Promise.resolve();
+  private lastCrc = 0;
   private encodeFailure: Error | undefined;
 
   constructor(
@@ -64,16 +66,18 @@ export class Outflow {
   }
 
   addFrame(frame: WaitingFrame, { tick, end }: Moment, sound: readonly SideBlock[]): void {
-    const outcome = frame.bytes.catch(toError);
+    const outcome = frame.encoded.catch(toError);
     void this.enqueue(async () => {
-      const bytes = await outcome;
-      if (bytes instanceof Error) this.encodeFailure ??= bytes;
-      if (typeof bytes !== 'number' || this.failure) {
+      const encoded = await outcome;
+      if (encoded instanceof Error) this.encodeFailure ??= encoded;
+      if (!encoded || encoded instanceof Error || this.failure) {
         frame.release();
         await this.writeSound(sound, 0);
         return;
       }
-      const header = this.writer.beforeFrame(tick, bytes, sound);
+      const header = this.writer.beforeFrame(tick, encoded, sound);
+      const { bytes } = encoded;
+      this.lastCrc = encoded.crc;
       this.mark(end, bytes);
       await this.addBytes(header);
       const fetch = this.lastFrame.follow(this.writer.position - bytes, bytes, (offset, piece) =>
@@ -89,7 +93,7 @@ export class Outflow {
     void this.enqueue(async () => {
       const frame = await this.saveLastFrame();
       if (frame.length === 0 || this.failure) return this.writeSound(sound, 0);
-      const header = this.writer.beforeFrame(tick, frame.length, sound, true);
+      const header = this.writer.beforeFrame(tick, { bytes: frame.length, crc: this.lastCrc, repeat: true }, sound);
       this.mark(end, 0);
       await this.addBytes(header);
       await this.addBytes(frame);

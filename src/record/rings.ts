@@ -1,5 +1,5 @@
 // The memory of a take: how much, and taking and giving it back. It is in the ledger as `workspace` and `pinned`.
-import { MAX_ENCODINGS, type EncoderMemory, type EncoderPlan } from '../backend/frame-encoder.js';
+import { MAX_ENCODINGS, RESULT_BYTES, type EncoderMemory, type EncoderPlan } from '../backend/frame-encoder.js';
 import { maxFrameBytes, type FrameFormat } from '../backend/utvideo.js';
 import { invalidArgument } from '../core/errors.js';
 import { clamp, formatSize, KiB, MiB, roundDown, roundUp } from '../core/size.js';
@@ -19,7 +19,7 @@ const SMALLEST_DEFAULT_BUFFER = 4 * MiB;
 const SPOOL_FRAMES = 4;
 const SMALLEST_SPOOL = 256 * KiB;
 const LARGEST_SPOOL = 128 * MiB;
-const SIZES_BYTES = 4 * MAX_ENCODINGS;
+const ALL_RESULTS_BYTES = RESULT_BYTES * MAX_ENCODINGS;
 
 /** Where in its extent a frame's pixels lie. The encoded frame starts at 0. */
 export function pictureOffset(format: FrameFormat, plan: EncoderPlan): number {
@@ -54,7 +54,7 @@ function allocateHost({ port, warned }: Engine, format: FrameFormat): PinnedArra
   let bytes = Math.min(SPOOL_FRAMES * maxFrameBytes(format), LARGEST_SPOOL, port.pinned.room / 2);
   for (; ; bytes /= 4) {
     const spoolBytes = Math.max(SMALLEST_SPOOL, roundDown(bytes, SMALLEST_SPOOL));
-    const host = allocatePinnedArray(port.pinned, [spoolBytes + SIZES_BYTES], 'uint8', false);
+    const host = allocatePinnedArray(port.pinned, [spoolBytes + ALL_RESULTS_BYTES], 'uint8', false);
     if (host.pinned) return host;
     if (spoolBytes === SMALLEST_SPOOL) {
       if (port.gpu)
@@ -89,9 +89,9 @@ export class Rings {
       throw error;
     }
     const { data, pinned } = this.host;
-    this.spool = data.subarray(0, data.length - SIZES_BYTES);
-    const sizes = new Uint32Array(data.buffer, this.spool.length, MAX_ENCODINGS);
-    this.encoderMemory = { scratch: this.block.address, sizes, sizesArePinned: pinned };
+    this.spool = data.subarray(0, data.length - ALL_RESULTS_BYTES);
+    const results = new Uint32Array(data.buffer, this.spool.length, ALL_RESULTS_BYTES / 4);
+    this.encoderMemory = { scratch: this.block.address, results, resultsArePinned: pinned };
   }
 
   /** A place in the buffer of frames. */

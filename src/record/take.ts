@@ -173,7 +173,7 @@ export class Take implements AsyncDisposable {
   }
 
   #repeat(moment: Moment): void {
-    this.#outflow.addRepeat(moment, this.#sound.take(moment.end));
+    this.#outflow.addRepeat(moment, this.#sound.take(moment.tick / TICKS_A_SECOND));
   }
 
   async #admitInTurn(source: FrameSource, options: FrameOptions, moment: FrameMoment, room: number): Promise<void> {

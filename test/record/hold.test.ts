@@ -10,7 +10,7 @@ import { frameFormat } from '#lib/backend/utvideo.js';
 import { writeTracks } from '#lib/record/matroska/tracks.js';
 import { openSink } from '#lib/record/sink.js';
 import { lacks, withoutFfmpeg } from '../support/environment.js';
-import { encodeOnCpu, ffmpeg, newPath, noise, paint, readTake } from './support.js';
+import { encodeOnCpu, ffmpeg, newPath, noise, paint, readTake, summed } from './support.js';
 
 const device = await open('cpu');
 after(() => device.close());
@@ -119,7 +119,11 @@ test('frames that are larger than the ring are repeated too', async () => {
   const outflow = new Outflow(layout, new Uint8Array(16384), await openSink(path), () => undefined);
   frames.forEach((frame, index) => {
     const fetch = async (offset, piece) => frame.copy(piece, 0, offset);
-    outflow.addFrame({ bytes: Promise.resolve(frame.length), fetch, release() {} }, { tick: 40 * index, end: 0 }, []);
+    outflow.addFrame(
+      { encoded: Promise.resolve(summed(frame)), fetch, release() {} },
+      { tick: 40 * index, end: 0 },
+      [],
+    );
   });
   outflow.addRepeat({ tick: 960, end: 1 }, []);
   await outflow.finish(1);

@@ -12,7 +12,8 @@ import { MatroskaWriter } from '#lib/record/matroska/writer.js';
 import { repair } from '#lib/record/repair.js';
 import { verify } from '#lib/record/verify.js';
 import { withoutFfmpeg } from '../support/environment.js';
-import { encodeOnCpu, ffmpeg, ffmpegEncode, ffmpegFrames, ffprobe, newPath, readTake, scene } from './support.js';
+import { encodeOnCpu, ffmpeg, ffmpegEncode, ffmpegFrames, ffprobe, newPath, readTake } from './support.js';
+import { scene, summed } from './support.js';
 
 const images = [0, 1, 2, 3, 4, 5].map((seed) => scene(40, 36, seed));
 const rgbaOf = (...indices) => Buffer.concat(indices.map((index) => images[index].rgba));
@@ -43,7 +44,7 @@ before(async () => {
   unclosed = writer.header;
   ends = frames.map((frame, index) => {
     const sound = { track: 2, time: 40 * index, data: soundOf(index) };
-    unclosed = Buffer.concat([unclosed, writer.beforeFrame(40 * index, frame.length, [sound]), frame]);
+    unclosed = Buffer.concat([unclosed, writer.beforeFrame(40 * index, summed(frame), [sound]), frame]);
     return unclosed.length;
   });
   const index = writer.index(unclosed.length);
@@ -77,9 +78,9 @@ describe('the writer', () => {
     await put(0, writer.header);
     for (const [index, frame] of frames.entries()) {
       // A hole in the file stands in for hours of frames.
-      if (index === 5) await put(writer.position, writer.beforeFrame(100_000, 2 ** 32));
+      if (index === 5) await put(writer.position, writer.beforeFrame(100_000, { bytes: 2 ** 32, crc: 0 }));
       const time = index < 5 ? 2000 * index : 200_000;
-      await put(writer.position, Buffer.concat([writer.beforeFrame(time, frame.length), frame]));
+      await put(writer.position, Buffer.concat([writer.beforeFrame(time, summed(frame)), frame]));
     }
     const index = writer.index(writer.position);
     await put(writer.position, index);
@@ -95,7 +96,7 @@ describe('the writer', () => {
 
   test('the index of a long take is thinned evenly', () => {
     const writer = newWriter();
-    for (let frame = 0; frame < 70_000; frame++) writer.beforeFrame(frame, 1000);
+    for (let frame = 0; frame < 70_000; frame++) writer.beforeFrame(frame, { bytes: 1000, crc: 0 });
     const index = writer.index(writer.position);
     const times = children(index.subarray(readHeader(index).headerBytes), Id.CuePoint)
       .map((point) => children(point, Id.CueTime)[0])
@@ -110,7 +111,9 @@ describe('the writer', () => {
     const writer = newWriter({ rate: 8000, channels: 1, format: 'int16' });
     const times = [0, 40_000, 79_500, 80_010];
     const sound = times.map((time) => ({ track: 2, time, data: soundOf(0) }));
-    const parts = await partsOf(Buffer.concat([writer.header, writer.beforeFrame(80_000, 3, sound), Buffer.alloc(3)]));
+    const parts = await partsOf(
+      Buffer.concat([writer.header, writer.beforeFrame(80_000, { bytes: 3, crc: 0 }, sound), Buffer.alloc(3)]),
+    );
     assert.deepEqual(
       parts.map(({ time }) => time),
       [...times, 80_000],
@@ -155,7 +158,16 @@ describe('the reader', () => {
 describe('verify', () => {
   test('describes a finished take', async () => {
     assert.deepEqual(await verify(saved(closed)), {
-      ...{ ok: true, problems: [], damagedFrames: 0, closed: true, indexed: true, cutBytes: 0, bytes: closed.length },
+      ...{
+        ok: true,
+        problems: [],
+        damagedFrames: 0,
+        checksums: true,
+        closed: true,
+        indexed: true,
+        cutBytes: 0,
+        bytes: closed.length,
+      },
       ...{ width: 40, height: 36, alpha: true, fps: 25, frames: 6, seconds: 0.24 },
       audio: { rate: 8000, channels: 1, samples: 1920 },
       audioTracks: [{ rate: 8000, channels: 1, samples: 1920, channelMask: null, name: null }],

@@ -1,6 +1,8 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { crc32 } from 'node:zlib';
 import { record } from 'pinlane';
 import { FrameDecoder } from '#lib/backend/cpu/utvideo/decoder.js';
 import { CpuEncoder } from '#lib/backend/cpu/utvideo/encoder.js';
@@ -72,6 +74,8 @@ export async function readTake(path) {
   }
 }
 
+export const summed = (frame) => ({ bytes: frame.length, crc: crc32(frame) });
+
 export async function encodeOnCpu(images, cores?) {
   const { width, height } = images[0];
   const format = frameFormat(width, height);
@@ -79,7 +83,9 @@ export async function encodeOnCpu(images, cores?) {
   const encode = async ({ rgba }) => {
     const output = Buffer.alloc(maxFrameBytes(format));
     const picture = { top: addressOf(rgba), step: 4 * width, pixelFormat: 'rgba' };
-    return output.subarray(0, await encoder.encode(picture, addressOf(output)).bytes);
+    const { bytes, crc } = await encoder.encode(picture, addressOf(output)).done;
+    assert.equal(crc, crc32(output.subarray(0, bytes)));
+    return output.subarray(0, bytes);
   };
   try {
     return await Promise.all(images.map(encode));

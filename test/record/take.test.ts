@@ -44,6 +44,7 @@ onEveryBackend('a take', (backend) => {
       const [expected] = await encodeOnCpu([image]);
       assert.ok(coded.length === 2 && coded.every((frame) => frame.equals(expected)));
       assert.ok(frames[0].equals(image.rgba));
+      assert.deepEqual((await verify(path)).problems, []);
       if (!withoutFfmpeg) assert.ok(ffmpegFrames(path).equals(Buffer.concat(frames)));
     });
   }

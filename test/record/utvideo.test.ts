@@ -10,7 +10,7 @@ import { writeTracks } from '#lib/record/matroska/tracks.js';
 import { MatroskaWriter } from '#lib/record/matroska/writer.js';
 import { sharedData, withoutFfmpeg, withoutSharedData } from '../support/environment.js';
 import { encodeOnCpu, ffmpeg, ffmpegEncode, ffmpegFrames, ffprobe, hardPictures, newPath } from './support.js';
-import { noise, readTake, scene, skewed } from './support.js';
+import { noise, readTake, scene, skewed, summed } from './support.js';
 
 /** The fewest bits that any code within the limit needs, by trying every number of leaves at every depth. */
 function fewestBits(counts, limit) {
@@ -56,9 +56,9 @@ describe('the CPU encoder', () => {
       const image = make();
       const format = frameFormat(image.width, image.height);
       const [frame] = await encodeOnCpu([image]);
-      const writer = new MatroskaWriter({ tracks: writeTracks(format, 60), videoTrack: 1, tickNanoseconds: 1e6 });
+      const writer = new MatroskaWriter({ tracks: writeTracks(format, 60, []), videoTrack: 1, tickNanoseconds: 1e6 });
       const path = newPath();
-      writeFileSync(path, Buffer.concat([writer.header, writer.beforeFrame(0, frame.length), frame]));
+      writeFileSync(path, Buffer.concat([writer.header, writer.beforeFrame(0, summed(frame)), frame]));
       assert.ok(ffmpegFrames(path).equals(image.rgba));
       assert.ok((await readTake(path)).frames[0].equals(image.rgba));
     });
@@ -110,10 +110,10 @@ describe('the decoder', () => {
     // ffmpeg cannot write it, but any frame's symbols are valid under any predictor.
     const [frame] = await encodeOnCpu([noise(37, 70)]);
     frame.writeUInt32LE(2 << 8, frame.length - 4);
-    const tracks = writeTracks(frameFormat(37, 70), 60);
+    const tracks = writeTracks(frameFormat(37, 70), 60, []);
     const writer = new MatroskaWriter({ tracks, videoTrack: 1, tickNanoseconds: 1e6 });
     const path = newPath();
-    writeFileSync(path, Buffer.concat([writer.header, writer.beforeFrame(0, frame.length), frame]));
+    writeFileSync(path, Buffer.concat([writer.header, writer.beforeFrame(0, summed(frame)), frame]));
     assert.ok((await readTake(path)).frames[0].equals(ffmpegFrames(path)));
   });
 

@@ -1,4 +1,6 @@
 // EBML, the syntax of Matroska: an element is an ID, a size, and either a value or more elements.
+import { crc32 } from 'node:zlib';
+import { joinCrc, type Summed } from '../../core/crc32.js';
 
 export const Id = {
   EBML: 0x1a45dfa3,
@@ -94,6 +96,29 @@ export function openElement(id: number, content: Uint8Array[], following: number
 
 export function element(id: number, ...content: Uint8Array[]): Buffer {
   return openElement(id, content, 0);
+}
+
+/** The ID and size of a CRC-32 element, which covers all that follows it in its parent. */
+const CRC_OPENING = Buffer.of(Id.CRC32, 0x84);
+export const CRC_ELEMENT_BYTES = 6;
+
+/** An element that starts with the CRC-32 of the rest. The caller appends the `following` bytes. */
+export function sealedElement(id: number, content: Uint8Array[], following: Summed = { bytes: 0, crc: 0 }): Buffer {
+  const known = Buffer.concat(content);
+  const crc = Buffer.alloc(4);
+  crc.writeUInt32LE(joinCrc(crc32(known), following));
+  return openElement(id, [CRC_OPENING, crc, known], following.bytes);
+}
+
+/** The CRC-32 with which an element's content starts, if it does. */
+export function leadingCrc(content: Buffer): number | undefined {
+  const isThere = content.length >= CRC_ELEMENT_BYTES && CRC_OPENING.equals(content.subarray(0, CRC_OPENING.length));
+  return isThere ? content.readUInt32LE(CRC_OPENING.length) : undefined;
+}
+
+export function failsCrc(content: Buffer): boolean {
+  const stated = leadingCrc(content);
+  return stated !== undefined && stated !== crc32(content.subarray(CRC_ELEMENT_BYTES));
 }
 
 export function uintElement(id: number, value: number): Buffer {

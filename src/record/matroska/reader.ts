@@ -2,10 +2,11 @@
 import { MiB } from '../../core/size.js';
 import { readBytes, type ByteSource } from '../../formats/byte-source.js';
 import { badFile, unsupportedContent } from '../../formats/file-errors.js';
-import { bigEndian, childValue, Id, MAX_HEADER_BYTES, readHeader, readText, readUint, type Header } from './ebml.js';
+import { bigEndian, childValue, CRC_ELEMENT_BYTES, failsCrc, Id, leadingCrc, MAX_HEADER_BYTES } from './ebml.js';
+import { readFloat, readHeader, readText, readUint, textElement, type Header } from './ebml.js';
 import { readAlphaMode } from './tags.js';
 import { readTracks, type Tracks } from './tracks.js';
-import { DISCARDABLE, type Layout } from './writer.js';
+import { APP_NAME, DISCARDABLE, type Layout } from './writer.js';
 
 export interface Head {
   readonly layout: Layout;
@@ -14,6 +15,19 @@ export interface Head {
   readonly bodyAt: number;
   /** The length that the file claims; Infinity when it was never closed. */
   readonly claimedSize: number;
+  /** The length that it states, in ticks. */
+  readonly duration: number | undefined;
+  /** Whether pinlane wrote it with checksums. Every byte of such a take is accounted for. */
+  readonly isSealed: boolean;
+  /** Whether what it says of its times and tracks fails its checksum. */
+  readonly isChanged: boolean;
+}
+
+/** The CRC-32 that the file states for a range of itself. */
+export interface Checksum {
+  readonly from: number;
+  readonly to: number;
+  readonly crc: number;
 }
 
 interface Range {
@@ -28,10 +42,13 @@ export interface Block extends Range {
   readonly time: number;
   /** A copy of the frame before it, which makes players hold a resting picture. */
   readonly repeat: boolean;
+  /** That of its cluster, which all the blocks in it share, and that of the block alone. */
+  readonly cluster: Checksum | undefined;
+  readonly group: Checksum | undefined;
 }
 
 /** `cut` is an element that the end of the file interrupts. */
-export type Part = Block | (Range & { readonly kind: 'index' | 'cut' | 'unreadable' });
+export type Part = Block | (Range & { readonly kind: 'index' | 'cut' | 'unreadable'; readonly checksum?: Checksum });
 
 const MAX_HEAD_ELEMENT_BYTES = 16 * MiB;
 const BLOCK_HEADER_BYTES = 4;
@@ -76,8 +93,21 @@ export async function readHead(source: ByteSource): Promise<Head> {
   }
   const tracks = readTracks(content, source.name);
   const alphaMode = readAlphaMode(found.get(Id.Tags));
-  const layout = { tracks: content, videoTrack: tracks.video.number, tickNanoseconds, alphaMode };
-  return { layout, tracks, bodyAt: position, claimedSize };
+  const info = found.get(Id.Info)!;
+  const entries = content.subarray(leadingCrc(content) === undefined ? 0 : CRC_ELEMENT_BYTES);
+  // Each is said twice, so that no one changed byte can hide it.
+  const isOurs = [Id.MuxingApp, Id.WritingApp].some((id) => info.includes(textElement(id, APP_NAME)));
+  const isSealed = isOurs && [info, content].some((part) => leadingCrc(part) !== undefined);
+  const layout = { tracks: entries, videoTrack: tracks.video.number, tickNanoseconds, alphaMode };
+  return {
+    layout,
+    tracks,
+    bodyAt: position,
+    claimedSize,
+    duration: childValue(info, Id.Duration, readFloat),
+    isSealed,
+    isChanged: [...found.values()].some(failsCrc),
+  };
 }
 
 /** The next place that looks like the start of a cluster, or the end of the file. */
@@ -98,16 +128,25 @@ async function findCluster(source: ByteSource, from: number): Promise<number> {
 interface Cluster {
   end: number;
   time?: number;
+  checksum?: Checksum;
+  /** That of the group which the next block is in. */
+  group?: Checksum;
 }
 
 function isBlock(id: number): boolean {
   return id === Id.SimpleBlock || id === Id.Block;
 }
 
-function makesSense({ id, size }: Header, content: number, cluster: Cluster): boolean {
-  if (id === Id.Timestamp) return size <= 8 && content + size <= cluster.end;
+function makesSense({ id, size }: Header, content: number, cluster: Cluster, isSealed: boolean): boolean {
+  if (id === Id.Timestamp) return cluster.time === undefined && size <= 8 && content + size <= cluster.end;
   if (isBlock(id)) return cluster.time !== undefined && size >= BLOCK_HEADER_BYTES && content + size <= cluster.end;
-  return ENTERED.has(id) || SKIPPED.has(id) || id === Id.Cues;
+  return ENTERED.has(id) || (SKIPPED.has(id) && !isSealed) || id === Id.Cues;
+}
+
+/** Of an element whose content begins with `start`, at `content`. */
+function checksumOf(start: Buffer, content: number, size: number): Checksum | undefined {
+  const crc = Number.isFinite(size) ? leadingCrc(start) : undefined;
+  return crc === undefined ? undefined : { from: content + CRC_ELEMENT_BYTES, to: content + size, crc };
 }
 
 /** Yields each whole block, and each stretch that is not what it should be; after one, it looks for the next cluster. */
@@ -116,22 +155,36 @@ export async function* readParts(source: ByteSource, head: Head): AsyncGenerator
   for (let position = head.bodyAt; position < source.size;) {
     const bytes = await readUpTo(source, position, MAX_HEADER_BYTES + 8);
     const header = readHeader(bytes);
-    let fault: 'cut' | 'unreadable' = header === 'short' ? 'cut' : 'unreadable';
-    if (typeof header !== 'string' && makesSense(header, position + header.headerBytes, cluster)) {
+    const isCutCrc = bytes[0] === Id.CRC32 && bytes.length < CRC_ELEMENT_BYTES;
+    let fault: 'cut' | 'unreadable' = header === 'short' || isCutCrc ? 'cut' : 'unreadable';
+    if (typeof header !== 'string' && makesSense(header, position + header.headerBytes, cluster, head.isSealed)) {
       const { id, headerBytes, size } = header;
       const content = position + headerBytes;
-      if (id === Id.Cluster) cluster = { end: content + size };
+      const start = bytes.subarray(headerBytes, headerBytes + size);
+      const checksum = checksumOf(start, content, size);
+      if (id === Id.Cluster) cluster = { end: content + size, checksum };
+      if (id === Id.BlockGroup) cluster.group = checksum;
       if (ENTERED.has(id)) {
-        position = content;
+        position = checksum?.from ?? content;
         continue;
       }
-      const start = bytes.subarray(headerBytes, headerBytes + size);
       if (content + size > source.size) {
         fault = 'cut';
       } else if (!isBlock(id) || head.tracks.numbers.includes(start[0]! - 0x80)) {
         if (id === Id.Timestamp) cluster.time = readUint(start);
-        if (id === Id.Cues) yield { kind: 'index', position: content, bytes: size };
-        if (isBlock(id)) yield readBlock(source.name, start, { position: content, bytes: size }, cluster.time!);
+        if (id === Id.Cues) yield { kind: 'index', position, bytes: headerBytes + size, checksum };
+        if (isBlock(id)) {
+          // In a sealed take that flag can only be damage, which its checksum will show.
+          if (start[3]! & LACING && !head.isSealed) {
+            throw unsupportedContent(
+              source.name,
+              'laced blocks',
+              'Rewrite it first with: ffmpeg -i IN.mkv -c copy OUT.mkv',
+            );
+          }
+          yield readBlock(start, { position: content, bytes: size }, cluster);
+          cluster.group = undefined;
+        }
         position = content + size;
         continue;
       }
@@ -142,15 +195,14 @@ export async function* readParts(source: ByteSource, head: Head): AsyncGenerator
   }
 }
 
-function readBlock(name: string, start: Buffer, { position, bytes }: Range, clusterTime: number): Block {
-  if (start[3]! & LACING) {
-    throw unsupportedContent(name, 'laced blocks', 'Rewrite it first with: ffmpeg -i IN.mkv -c copy OUT.mkv');
-  }
+function readBlock(start: Buffer, { position, bytes }: Range, cluster: Cluster): Block {
   return {
     kind: 'block',
     track: start[0]! - 0x80,
-    time: Math.max(0, clusterTime + start.readInt16BE(1)),
+    time: Math.max(0, cluster.time! + start.readInt16BE(1)),
     repeat: (start[3]! & DISCARDABLE) !== 0,
+    cluster: cluster.checksum,
+    group: cluster.group,
     position: position + BLOCK_HEADER_BYTES,
     bytes: bytes - BLOCK_HEADER_BYTES,
   };

@@ -1,6 +1,7 @@
 // A thread of `FrameChecker`. It reads its frames itself, so that none is copied between threads.
 import { openSync, readSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
+import { crc32 } from 'node:zlib';
 import { toError } from '../../../core/errors.js';
 import { GiB } from '../../../core/size.js';
 import { serve } from '../../../core/worker-queue.js';
@@ -17,22 +18,30 @@ export interface CheckRequest {
   bytes: number;
 }
 
+export interface FrameCheck {
+  /** What is wrong with the frame, if anything. */
+  fault: string | undefined;
+  /** Of its bytes, when they could be read. */
+  crc?: number;
+}
+
 const { path, format } = workerData as CheckSetup;
 const decoder = new FrameDecoder(format);
 // Node closes a worker's files when the worker ends.
 const file = openSync(path, 'r');
 let frame = new Uint8Array(0);
 
-serve((request) => {
+serve((request): FrameCheck => {
   const { position, bytes } = request as CheckRequest;
   if (frame.length < bytes) frame = new Uint8Array(bytes);
   try {
     for (let done = 0, read; done < bytes; done += read) {
       read = readSync(file, frame, done, Math.min(GiB, bytes - done), position + done);
-      if (read === 0) return 'the file has become shorter';
+      if (read === 0) return { fault: 'the file has become shorter' };
     }
   } catch (error) {
-    return `it cannot be read (${toError(error).message})`;
+    return { fault: `it cannot be read (${toError(error).message})` };
   }
-  return decoder.findFault(frame.subarray(0, bytes));
+  const data = frame.subarray(0, bytes);
+  return { fault: decoder.findFault(data), crc: crc32(data) };
 });

@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os';
+import type { Summed } from '../../../core/crc32.js';
 import { spanOfThreads, tracer, type Interval } from '../../../core/trace.js';
 import type { Address } from '../../address.js';
 import type { EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
 import type { EncodeRequest, EncodeSetup } from './encode-worker.js';
-import { createFramePlan, plannedBytes, type FramePlan } from './frame-plan.js';
+import { createFramePlan, plannedBytes, Progress, type FramePlan } from './frame-plan.js';
 import { Thread } from './thread.js';
 
 /** With less than this to do in a frame, a thread costs more than it saves. */
@@ -35,17 +36,17 @@ export class CpuEncoder implements FrameEncoder {
     const plan = this.frames++ % FRAMES_AT_ONCE;
     const timed = tracer !== undefined;
     let ran: Interval | undefined;
-    const run = async (): Promise<number> => {
+    const run = async (): Promise<Summed> => {
       const framePlan = this.plans[plan]!;
       framePlan.progress.fill(0);
       const shares = await this.callAll({ picture, output, plan, timed });
       // The threads' own times, since a render loop can keep this one from hearing of the end for long.
       if (timed) ran = spanOfThreads(shares as Interval[]);
-      return plannedBytes(framePlan);
+      return { bytes: plannedBytes(framePlan), crc: framePlan.progress[Progress.crc]! >>> 0 };
     };
-    const bytes = this.planUsers[plan]?.then(run) ?? run();
-    this.planUsers[plan] = bytes;
-    return { bytes, timing: timed ? () => ran : undefined };
+    const done = this.planUsers[plan]?.then(run) ?? run();
+    this.planUsers[plan] = done;
+    return { done, timing: timed ? () => ran : undefined };
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import { codeLengths } from './codes.js';
 
 /** What the threads that encode one frame share. */
 export interface FramePlan {
-  /** The counters that `Progress` names. */
+  /** The counters that `Progress` names, and the CRC-32 of what is written so far. */
   readonly progress: Int32Array;
   /** By slice, plane and symbol. */
   readonly counts: Uint32Array;
@@ -15,7 +15,7 @@ export interface FramePlan {
   readonly starts: Uint32Array;
 }
 
-export const Progress = { nextToCount: 0, counted: 1, planned: 2, nextToPack: 3 } as const;
+export const Progress = { nextToCount: 0, counted: 1, planned: 2, nextToPack: 3, crc: 4 } as const;
 
 export function createFramePlan({ slices }: FrameFormat): FramePlan {
   return {

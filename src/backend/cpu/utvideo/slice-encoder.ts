@@ -18,7 +18,6 @@ export class SliceEncoder {
   private readonly heap: Record<'pixels' | 'scratch' | 'counts' | 'lengths' | 'words', Uint8Array>;
   private readonly planeWords: number;
   private readonly pixelsAt: Address;
-  private readonly wordsAt: Address;
 
   constructor(private readonly format: FrameFormat) {
     const pixels = maxSlicePixels(format);
@@ -32,7 +31,6 @@ export class SliceEncoder {
       words: 4 * PLANES * this.planeWords,
     });
     this.pixelsAt = addressOf(this.heap.pixels);
-    this.wordsAt = addressOf(this.heap.words);
   }
 
   /** How often each symbol occurs in each plane of a slice. The next call overwrites the result. */
@@ -47,10 +45,10 @@ export class SliceEncoder {
     this.calls.set_codes(this.heap.lengths.byteOffset);
   }
 
-  /** Packs a slice, and returns the address of each plane's bits. */
-  pack(picture: Picture, slice: number): Address[] {
+  /** Packs a slice, and returns the memory that starts with each plane's bits. */
+  pack(picture: Picture, slice: number): Uint8Array[] {
     this.calls.pack_slice(...this.load(picture, slice), this.heap.words.byteOffset, this.planeWords);
-    return Array.from({ length: PLANES }, (_, plane) => this.wordsAt + 4 * plane * this.planeWords);
+    return Array.from({ length: PLANES }, (_, plane) => this.heap.words.subarray(4 * plane * this.planeWords));
   }
 
   private load({ top, step, pixelFormat }: Picture, slice: number): SliceArguments {

@@ -1,6 +1,6 @@
 import type { Address } from '../../address.js';
 import { succeeded } from '../../fence.js';
-import { MAX_ENCODINGS } from '../../frame-encoder.js';
+import { MAX_ENCODINGS, RESULT_BYTES } from '../../frame-encoder.js';
 import type { EncoderMemory, EncoderPlan, Encoding, FrameEncoder } from '../../frame-encoder.js';
 import { addressOf } from '../../os.js';
 import type { FrameFormat, Picture } from '../../utvideo.js';
@@ -12,8 +12,8 @@ import { frameFields, frameLaunches, KERNELS, scratchLayout, THREADS } from './l
 /** Frames take turns on one stream, so one scratch area serves them all. */
 class CudaEncoder implements FrameEncoder {
   private readonly kernels: ReadonlyMap<string, ShippedKernel>;
-  /** Where kernels can write the sizes themselves. A copy would queue behind the frames that are crossing the link. */
-  private readonly mappedSizes: Address | undefined;
+  /** Where kernels can write the results themselves. A copy would queue behind the frames that are crossing the link. */
+  private readonly mappedResults: Address | undefined;
   private frames = 0;
 
   constructor(
@@ -23,25 +23,33 @@ class CudaEncoder implements FrameEncoder {
   ) {
     const { card } = stream;
     this.kernels = new Map(KERNELS.map((name) => [name, card.kernel('utvideo', `utvideo_${name}`)]));
-    if (memory.sizesArePinned) this.mappedSizes = card.read('cuMemHostGetDevicePointer_v2', addressOf(memory.sizes), 0);
+    if (memory.resultsArePinned)
+      this.mappedResults = card.read('cuMemHostGetDevicePointer_v2', addressOf(memory.results), 0);
   }
 
   encode(picture: Picture, output: Address): Encoding {
-    const { stream, format, mappedSizes } = this;
-    const { scratch, sizes } = this.memory;
+    const { stream, format, mappedResults } = this;
+    const { scratch, results } = this.memory;
     const index = this.frames++ % MAX_ENCODINGS;
-    const size = mappedSizes === undefined ? scratch + scratchLayout(format).sizeWord : mappedSizes + 4 * index;
-    const fields = frameFields(format, picture, scratch, output, size);
+    const result =
+      mappedResults === undefined ? scratch + scratchLayout(format).result : mappedResults + RESULT_BYTES * index;
+    const fields = frameFields(format, picture, scratch, output, result);
     const fence = stream.submit([], () => {
       for (const { kernel, blocks } of frameLaunches(format, picture)) {
         stream.launch(this.kernels.get(kernel)!, blocks, THREADS, fields);
       }
-      if (mappedSizes !== undefined) return;
-      stream.card.call('cuMemcpyDtoHAsync_v2', addressOf(sizes) + 4 * index, size, 4, stream.handle);
+      if (mappedResults !== undefined) return;
+      stream.card.call(
+        'cuMemcpyDtoHAsync_v2',
+        addressOf(results) + RESULT_BYTES * index,
+        result,
+        RESULT_BYTES,
+        stream.handle,
+      );
     });
     return {
-      bytes: succeeded(fence).then(() => sizes[index]!),
-      peek: () => (fence.poll() && !fence.error ? sizes[index] : undefined),
+      done: succeeded(fence).then(() => ({ bytes: results[2 * index]!, crc: results[2 * index + 1]! })),
+      peek: () => (fence.poll() && !fence.error ? results[2 * index] : undefined),
       timing: fence.timing,
     };
   }

@@ -1,14 +1,19 @@
 // The launches of `kernels/cuda/utvideo.cu` and the scratch memory that they share, as plain numbers.
 import { roundUp } from '../../../core/size.js';
 import type { Address } from '../../address.js';
-import { maxSlicePixels, PLANES, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
+import { RESULT_BYTES } from '../../frame-encoder.js';
+import { maxFrameBytes, maxSlicePixels, PLANES, SYMBOLS, type FrameFormat, type Picture } from '../../utvideo.js';
 import type { Fields } from '../struct-arguments.js';
 
 export const THREADS = 256;
 const TILE_PIXELS = 16 * THREADS;
 const TOTALS = 8;
+/** Each block of the checksum has a power of its own in a table of this many. */
+const MAX_CHECKSUM_BLOCKS = 256;
+/** With fewer words than this to a thread, joining the threads' sums would be most of the work. */
+const CHECKSUM_WORDS = 32;
 
-export const KERNELS = ['predict_quads', 'predict', 'codes', 'measure', 'headers', 'pack'] as const;
+export const KERNELS = ['predict_quads', 'predict', 'codes', 'measure', 'headers', 'pack', 'checksum'] as const;
 
 export interface Launch {
   readonly kernel: (typeof KERNELS)[number];
@@ -19,10 +24,10 @@ function tilesPerSlice(format: FrameFormat): number {
   return Math.ceil(maxSlicePixels(format) / TILE_PIXELS);
 }
 
-/** Where each scratch array of the kernels' `Frame` starts, and then the size's word. */
+/** Where each scratch array of the kernels' `Frame` starts, and then the room for a result. */
 export function scratchLayout(format: FrameFormat): {
   arrays: [name: string, start: number][];
-  sizeWord: number;
+  result: number;
   bytes: number;
 } {
   const tiles = format.slices * tilesPerSlice(format);
@@ -33,6 +38,7 @@ export function scratchLayout(format: FrameFormat): {
     codes: 4 * SYMBOLS,
     tileBits: 4 * tiles,
     sliceWords: 4 * format.slices,
+    tally: 4,
   };
   let end = 0;
   const arrays = Object.entries(bytesPerPlane).map(([name, bytes]): [string, number] => {
@@ -40,7 +46,7 @@ export function scratchLayout(format: FrameFormat): {
     end += roundUp(PLANES * bytes, 256);
     return [name, start];
   });
-  return { arrays, sizeWord: end, bytes: end + 4 };
+  return { arrays, result: end, bytes: end + RESULT_BYTES };
 }
 
 export function frameLaunches(format: FrameFormat, { top, step }: Picture): Launch[] {
@@ -52,6 +58,10 @@ export function frameLaunches(format: FrameFormat, { top, step }: Picture): Laun
     { kernel: 'measure', blocks: PLANES * format.slices },
     { kernel: 'headers', blocks: 1 },
     { kernel: 'pack', blocks: PLANES * tiles },
+    {
+      kernel: 'checksum',
+      blocks: Math.min(MAX_CHECKSUM_BLOCKS, Math.ceil(maxFrameBytes(format) / (4 * CHECKSUM_WORDS * THREADS))),
+    },
   ];
 }
 
@@ -61,7 +71,7 @@ export function frameFields(
   picture: Picture,
   scratch: Address,
   output: Address,
-  size: Address,
+  result: Address,
 ): Fields {
   const fields: Record<string, number | boolean> = {
     top: picture.top,
@@ -72,7 +82,7 @@ export function frameFields(
     slices: format.slices,
     tilesPerSlice: tilesPerSlice(format),
     output,
-    outputBytes: size,
+    result,
   };
   for (const [name, start] of scratchLayout(format).arrays) fields[name] = scratch + start;
   return fields;
