@@ -379,24 +379,35 @@ struct Powers {
 __device__ constexpr Powers POWERS;
 
 // The threads count the words from the frame's end, and each sums every so-manyth by Horner's rule. Its one factor is
-// looked up five bits at a time, in tables of a word for each bank, so no two lanes ever conflict.
-extern "C" __global__ void __launch_bounds__(THREADS) utvideo_checksum(Frame p) {
+// looked up five bits at a time, in tables of a word for each bank, so no two lanes ever conflict. The grid
+// is small, and without the second bound the compiler delays the loads to save registers for blocks that never come.
+extern "C" __global__ void __launch_bounds__(THREADS, 4) utvideo_checksum(Frame p) {
   constexpr int TABLES = 7, AT_ONCE = 8;
   __shared__ u32 products[TABLES][32], sums[WARPS];
   int t = threadIdx.x, words = p.tally[WORDS], stride = gridDim.x * THREADS;
-  if (t < 32 * TABLES) products[t / 32][t % 32] = multiply((u32)t % 32 << 5 * (t / 32), POWERS.blocks[gridDim.x]);
-  __syncthreads();
+  u32 toBlockEnd = POWERS.words[t + 1], toFrameEnd = POWERS.blocks[blockIdx.x];
 
   // Zeros before the first word change nothing, so every thread makes the same number of rounds.
   int rounds = (words + AT_ONCE * stride - 1) / (AT_ONCE * stride);
   int at = words - 1 - (int)(blockIdx.x * THREADS + t) - (AT_ONCE * rounds - 1) * stride;
-  u32 sum = 0;
-  for (; rounds > 0; rounds--) {
+  u32 next[AT_ONCE], sum = 0;
+#pragma unroll
+  for (int j = 0; j < AT_ONCE; j++, at += stride) {
+    // CRC-32 turns over the bits of the first word, and those of the result.
+    next[j] = (at >= 0 ? p.output[at] : 0) ^ (at == 0 ? 0xffffffff : 0);
+  }
+  if (t < 32 * TABLES) products[t / 32][t % 32] = multiply((u32)t % 32 << 5 * (t / 32), POWERS.blocks[gridDim.x]);
+  __syncthreads();
+
+  // Each round's words are asked for a round ahead, so that the sums hide the wait for them.
+#pragma unroll 1
+  while (rounds-- > 0) {
     u32 loaded[AT_ONCE];
 #pragma unroll
-    for (int j = 0; j < AT_ONCE; j++, at += stride) {
-      // CRC-32 turns over the bits of the first word, and those of the result.
-      loaded[j] = (at >= 0 ? p.output[at] : 0) ^ (at == 0 ? 0xffffffff : 0);
+    for (int j = 0; j < AT_ONCE; j++) loaded[j] = next[j];
+    if (rounds > 0) {
+#pragma unroll
+      for (int j = 0; j < AT_ONCE; j++, at += stride) next[j] = p.output[at];
     }
 #pragma unroll
     for (int j = 0; j < AT_ONCE; j++) {
@@ -406,14 +417,14 @@ extern "C" __global__ void __launch_bounds__(THREADS) utvideo_checksum(Frame p) 
     }
   }
 
-  sum = multiply(sum, POWERS.words[t + 1]);
+  sum = multiply(sum, toBlockEnd);
 #pragma unroll
   for (int distance = 16; distance > 0; distance /= 2) sum ^= __shfl_xor_sync(ALL_LANES, sum, distance);
   if (t % 32 == 0) sums[t / 32] = sum;
   __syncthreads();
   if (t != 0) return;
   for (int warp = 1; warp < WARPS; warp++) sum ^= sums[warp];
-  atomicXor(&p.tally[CRC], multiply(sum, POWERS.blocks[blockIdx.x]));
+  atomicXor(&p.tally[CRC], multiply(sum, toFrameEnd));
   __threadfence();
   if (atomicAdd(&p.tally[BLOCKS_DONE], 1u) != gridDim.x - 1) return;
   __threadfence();
