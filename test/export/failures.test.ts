@@ -5,11 +5,11 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
-import { exportTake, repair } from 'pinlane';
+import { exportTake } from 'pinlane';
 import { newPath, noise, readTake, scene, until } from '../record/support.js';
 import { pinlane } from '../support/command.js';
 import { lacks, root, scratchFolder, withoutFfmpeg } from '../support/environment.js';
-import { addNumbered, assertEmpty, newSequence, range, takeOf, takeOfPictures } from './support.js';
+import { addNumbered, assertEmpty, changed, newSequence, range, takeOf, takeOfPictures } from './support.js';
 
 const main = join(root, 'dist/cli/main.js');
 const withoutSignals = process.platform === 'win32' && 'needs POSIX signals';
@@ -18,12 +18,6 @@ const long = await takeOf({ audio: { rate: 8000, channels: 1 } }, (take) => addN
 const pictures = range(0, 10).map((seed) => scene(40, 30, seed));
 const whole = await takeOfPictures(pictures);
 const { ends } = await readTake(whole);
-
-function changed(path, change) {
-  const [copy, bytes] = [newPath(), readFileSync(path)];
-  writeFileSync(copy, change(bytes) ?? bytes);
-  return copy;
-}
 
 describe('An existing sequence', () => {
   test('is kept, unless force replaces all of it and nothing else', async () => {
@@ -55,43 +49,6 @@ describe('An existing sequence', () => {
     const { pattern } = newSequence();
     const results = await Promise.allSettled([exportTake(short, pattern), exportTake(long, pattern)]);
     assert.deepEqual(results.map(({ status }) => status).sort(), ['fulfilled', 'rejected']);
-  });
-});
-
-describe('A damaged take', () => {
-  test('gives the parts that are whole, and all but the damage once repaired', async () => {
-    const damaged = changed(whole, (bytes) => bytes.fill(0xaa, ends[4] - 500, ends[4] + 20));
-    const partOf = async (take, options = {}) => {
-      const sequence = newSequence();
-      await exportTake(take, sequence.pattern, options);
-      return sequence.pictures();
-    };
-    const frames = (...numbers) => numbers.map((number) => pictures[number].rgba);
-    await assert.rejects(partOf(damaged, { from: 0.3, to: 0.6 }), { message: /damaged near 0\.[34]00 s/ });
-    assert.deepEqual(await partOf(damaged, { to: 0.3 }), frames(0, 1, 2));
-    assert.deepEqual(await partOf(damaged, { from: 0.6 }), frames(6, 7, 8, 9));
-    const repaired = newPath();
-    await repair(damaged, repaired);
-    assert.deepEqual(await partOf(repaired), frames(0, 1, 2, 3, 3, 3, 6, 7, 8, 9));
-  });
-
-  test("is refused where a frame of the release's does not decode", async () => {
-    const take = join(root, 'test/release/files/take.mkv');
-    const end = (await readTake(take)).ends[1];
-    const { parent, pattern } = newSequence();
-    const damaged = changed(take, (bytes) => void (bytes[end - 1] = 9));
-    await assert.rejects(exportTake(damaged, pattern), { code: 'BAD_FILE', message: /near 0\.010 s.*trailer/ });
-    assertEmpty(parent);
-  });
-
-  test('is not one that is still being recorded', async () => {
-    const { pattern, numbers } = newSequence();
-    await takeOf({}, async (take, path) => {
-      await addNumbered(take, 4);
-      await until(() => take.status.frames === 4);
-      await exportTake(path, pattern);
-    });
-    assert.deepEqual(numbers(), range(0, 4));
   });
 });
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after } from 'node:test';
 import { decode } from 'fast-png';
@@ -30,6 +30,13 @@ export const numbered = (number) => Uint8Array.of(number, 0, 0, 255);
 
 export async function addNumbered(take, count) {
   for (let number = 0; number < count; number++) await take.frame(numbered(number));
+}
+
+/** A copy, whose bytes `change` has altered or replaced. */
+export function changed(path, change) {
+  const [copy, bytes] = [newPath(), readFileSync(path)];
+  writeFileSync(copy, change(bytes) ?? bytes);
+  return copy;
 }
 
 export function newSequence() {

@@ -6,6 +6,7 @@ import { checkPath, OpenFile } from '../../formats/open-file.js';
 import { readHead, type Head } from '../matroska/reader.js';
 import type { AlphaMode } from '../matroska/tags.js';
 import { checkFps } from '../options.js';
+import { checkHeader, checkLosses, ChecksumPass } from './damage.js';
 import type { Destination } from './destination.js';
 import { checkExportOptions, parseTarget, type ExportOptions, type Target } from './options.js';
 import { Pictures } from './pictures.js';
@@ -66,6 +67,7 @@ async function exportFile(file: OpenFile, target: Target, options: ExportOptions
   const { alpha = 'straight', signal } = options;
   const version = await InputVersion.of(file);
   const head = await readHead(file);
+  checkHeader(file.name, head);
   const { format } = head.tracks.video;
   const { width, height } = format;
   const rate = chooseRate(file.name, head, options);
@@ -80,7 +82,8 @@ async function exportFile(file: OpenFile, target: Target, options: ExportOptions
     to: startOf(rate, span.end),
     toTheEnd: (options.to ?? Infinity) >= take.seconds,
   };
-  take.checkWhole(cut.from, cut.toTheEnd ? Infinity : cut.to);
+  checkLosses(take, cut);
+  await using checksums = new ChecksumPass(take, cut);
   const takeAlpha = options.takeAlpha ?? head.layout.alphaMode;
   const convertTo = alpha === (takeAlpha ?? 'straight') ? undefined : alpha;
   const setup = { format, encoding: destination.encoding, convertTo };
@@ -94,8 +97,9 @@ async function exportFile(file: OpenFile, target: Target, options: ExportOptions
       frames++;
       options.onProgress?.({ frames, totalFrames, bytes: written });
       signal?.throwIfAborted();
+      checksums.throwIfFailed();
     },
-    beforePublishing: () => version.unlessRewritten(() => Promise.resolve()),
+    beforePublishing: () => version.unlessRewritten(() => checksums.done),
   });
   if (pictures.guess === 'premultiplied') {
     warnOfFile(

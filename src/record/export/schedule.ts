@@ -12,6 +12,14 @@ export interface Span {
   readonly end: number;
 }
 
+/** The part of a take that is exported, in seconds. */
+export interface Cut {
+  readonly from: number;
+  readonly to: number;
+  /** Then no sample is left out, though the last may lie a little past the last frame. */
+  readonly toTheEnd: boolean;
+}
+
 /** A frame that is shown `count` times running. */
 export interface Run<Frame> {
   readonly frame: Frame;

@@ -4,15 +4,8 @@ import type { OpenFile } from '../../formats/open-file.js';
 import { extensibleFormat, FLOAT, PCM } from '../../formats/wav-extensible.js';
 import type { SoundTrack } from '../matroska/sound-track.js';
 import type { Head } from '../matroska/reader.js';
+import type { Cut } from './schedule.js';
 import type { Piece, TakeFile } from './take-file.js';
-
-/** The part of a take that is exported, in seconds. */
-export interface Cut {
-  readonly from: number;
-  readonly to: number;
-  /** Then no sample is left out, though the last may lie a little past the last frame. */
-  readonly toTheEnd: boolean;
-}
 
 const MAX_WORD = 0xffffffff;
 /** Times are rounded to ticks, so only a jump of more than this many is a gap. */
@@ -52,7 +45,7 @@ function wavHeader({ rate, channels, format, sampleBytes, channelMask = 0 }: Sou
   return Buffer.concat([...start, chunks, opening('data', Infinity)]);
 }
 
-/** Each piece's place among the samples, in bytes. It follows the one before, unless sound was lost between them. */
+/** Each piece's place among the samples, in bytes. It follows the one before, unless its time says otherwise. */
 function place(
   take: TakeFile,
   { number, rate, sampleBytes }: SoundTrack,
@@ -60,7 +53,7 @@ function place(
   const slack = (GAP_TICKS * take.head.layout.tickNanoseconds * rate) / 1e9;
   let samples = 0;
   return take.piecesOf(number).map((piece) => {
-    if (piece.seconds * rate > samples + slack) samples = Math.round(piece.seconds * rate);
+    if (Math.abs(piece.seconds * rate - samples) > slack) samples = Math.round(piece.seconds * rate);
     const start = samples * sampleBytes;
     samples += Math.floor(piece.bytes / sampleBytes);
     return { piece, start, end: samples * sampleBytes };

@@ -1,49 +1,39 @@
-// Where a take's frames and sound lie in its file, and where it is damaged.
+// Where a take's frames and sound lie in its file, and where something is missing between them.
 import type { PinlaneError } from '../../core/errors.js';
 import { readBytes, withReadAhead } from '../../formats/byte-source.js';
 import { badFile } from '../../formats/file-errors.js';
 import type { OpenFile } from '../../formats/open-file.js';
-import { Contents } from '../contents.js';
-import { childValue, Id, readFloat, readHeader } from '../matroska/ebml.js';
-import { readParts, type Head } from '../matroska/reader.js';
+import { readParts, type Block, type Head } from '../matroska/reader.js';
 
 /** A frame, or a stretch of one track's sound. */
 export interface Piece {
   readonly seconds: number;
+  /** In seconds. For a frame it is one period later, however long the picture rests. */
+  readonly end: number;
   readonly position: number;
   readonly bytes: number;
+  /** Where a walk that checks it must start. Undefined when no checksum covers it. */
+  readonly checkFrom: number | undefined;
 }
 
-/** What is lost lay between the frames at these times. */
-interface Damage {
-  readonly from: number;
-  to: number;
+/** A place in the file where something cannot be used. */
+export interface Loss {
   readonly symptom: string;
-}
-
-/** The length that a finished take states, in ticks. It goes past the last frame where that rests or others were dropped. */
-async function statedTicks(file: OpenFile, { bodyAt }: Head): Promise<number | undefined> {
-  for (let position = 0; position < bodyAt;) {
-    const header = readHeader(await readBytes(file, position, Math.min(12, bodyAt - position)));
-    if (typeof header === 'string') break;
-    position += header.headerBytes;
-    if (header.id === Id.Info) return childValue(await readBytes(file, position, header.size), Id.Duration, readFloat);
-    if (header.id !== Id.Segment) position += header.size;
-  }
-  return undefined;
+  /** By the number of the track, the index of its next piece. */
+  readonly next: ReadonlyMap<number, number>;
 }
 
 export class TakeFile {
   /** When the picture or the sound ends, whichever is later. */
   seconds = 0;
-  private readonly tracks = new Map<number, Piece[]>();
-  private readonly damage: Damage[] = [];
+  readonly losses: Loss[] = [];
+  readonly tracks = new Map<number, Piece[]>();
 
   private constructor(
-    private readonly file: OpenFile,
+    readonly file: OpenFile,
     readonly head: Head,
   ) {
-    for (const number of head.tracks.numbers) this.tracks.set(number, []);
+    for (const { number } of [head.tracks.video, ...head.tracks.audio]) this.tracks.set(number, []);
   }
 
   static async survey(file: OpenFile, head: Head): Promise<TakeFile> {
@@ -69,12 +59,6 @@ export class TakeFile {
     return readBytes(this.file, position, bytes);
   }
 
-  /** Damage elsewhere does not keep a whole part from being exported. */
-  checkWhole(from: number, to: number): void {
-    const found = this.damage.find((damage) => damage.from < to && from < damage.to);
-    if (found) throw this.damagedAt(found.from, found.symptom);
-  }
-
   damagedAt(seconds: number, symptom: string): PinlaneError {
     return badFile(
       this.name,
@@ -83,32 +67,49 @@ export class TakeFile {
     );
   }
 
+  secondsOf(ticks: number): number {
+    return (ticks * this.head.layout.tickNanoseconds) / 1e9;
+  }
+
+  private noteLoss(symptom: string): void {
+    this.losses.push({ symptom, next: new Map([...this.tracks].map(([track, { length }]) => [track, length])) });
+  }
+
+  private add({ track, time, position, bytes }: Block, checkFrom: number | undefined, latest: number): void {
+    const pieces = this.tracks.get(track);
+    if (!pieces) return;
+    const seconds = this.secondsOf(time);
+    const isEarly = seconds < (pieces.at(-1)?.seconds ?? 0);
+    // Either of the two may be the one whose time is wrong.
+    if (isEarly) pieces.pop();
+    if (isEarly || seconds > latest) {
+      this.noteLoss('a time is out of order');
+      return;
+    }
+    const { video, audio } = this.head.tracks;
+    const sound = audio.find(({ number }) => number === track);
+    const lasts = sound ? Math.floor(bytes / sound.sampleBytes) / sound.rate : video.frameNanoseconds / 1e9;
+    pieces.push({ seconds, end: seconds + lasts, position, bytes, checkFrom });
+  }
+
   private async walk(): Promise<void> {
-    const { file, head, frames, damage } = this;
-    const contents = new Contents(head);
+    const { file, head } = this;
     const isClosed = Number.isFinite(head.claimedSize);
-    const stated = isClosed ? contents.seconds((await statedTicks(file, head)) ?? NaN) : NaN;
-    const lastTime = (): number => frames.at(-1)?.seconds ?? 0;
-    const isOpen = (): boolean => damage.at(-1)?.to === Infinity;
-    function noteLoss(symptom: string): void {
-      if (!isOpen()) damage.push({ from: lastTime(), to: Infinity, symptom });
-    }
+    // It goes past the last frame where that rests, or others were dropped.
+    const stated = isClosed && head.duration ? this.secondsOf(head.duration) : undefined;
+    let [clusterAt, walked] = [head.bodyAt, head.bodyAt];
+    let cluster: Block['cluster'];
     for await (const part of readParts(withReadAhead(file), head)) {
-      if (part.kind === 'index' || (part.kind === 'cut' && file.size < head.claimedSize)) continue;
-      if (part.kind !== 'block') {
-        noteLoss('a stretch is unreadable');
-        continue;
+      if (part.kind === 'block') {
+        if (!part.cluster || part.cluster !== cluster) clusterAt = walked;
+        cluster = part.cluster;
+        this.add(part, (cluster ?? head.isSealed) ? clusterAt : undefined, (stated ?? Infinity) + 1);
+      } else if (part.kind === 'unreadable' || (part.kind === 'cut' && file.size >= head.claimedSize)) {
+        this.noteLoss('a stretch is unreadable');
       }
-      const seconds = contents.seconds(part.time);
-      if (seconds > stated + 1 || (contents.isFrame(part) && seconds < lastTime())) {
-        noteLoss('a time is out of order');
-        continue;
-      }
-      if (contents.isFrame(part) && isOpen()) damage.at(-1)!.to = seconds;
-      contents.add(part);
-      this.tracks.get(part.track)!.push({ seconds, position: part.position, bytes: part.bytes });
+      walked = part.position + part.bytes;
     }
-    this.seconds = Math.max(contents.seconds(contents.end), stated || 0);
-    if (isClosed && file.size < head.claimedSize) noteLoss('the end of the file is missing');
+    this.seconds = Math.max(stated ?? 0, ...[...this.tracks.values()].map((pieces) => pieces.at(-1)?.end ?? 0));
+    if (isClosed && file.size < head.claimedSize) this.noteLoss('the end of the file is missing');
   }
 }
