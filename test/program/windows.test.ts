@@ -1,7 +1,7 @@
 // Watching Windows programs, under Wine, with the package installed as a user gets it.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { headers, MINGW } from '../driver-double/build.js';
@@ -14,12 +14,14 @@ import {
   startWindows,
   until,
   windowsDriverFolder,
+  windowsJava,
   windowsNode,
   windowsPath,
   windowsPython,
   withoutWine,
 } from '../support/wine.js';
-import { ledger, MiB, siteOf, sourceOf } from './support.js';
+import { PACKAGES } from './frameworks.js';
+import { cuptiHeaders, ledger, MiB, siteOf, sourceOf, withoutCupti } from './support.js';
 
 const scripts = new Map();
 
@@ -47,6 +49,8 @@ function script(words, route = 'SECOND_LOOKUP') {
 }
 
 const parent = () => windowsPath(compileForWindows(sourceOf('parent.c'), '-municode'));
+const library = (name, ...flags) =>
+  compileForWindows(sourceOf(name), '-shared', '-static', '-pthread', ...flags, '-lcuda');
 
 /** A file in a folder whose name needs quotes and more than ASCII. */
 function fileWith(name, content) {
@@ -57,10 +61,10 @@ function fileWith(name, content) {
 }
 
 /** The JSON of `run` or `profile`, with the first card of the first process as `card`. */
-async function watch(args, command, { double = {}, status = 0, ...options } = {}) {
+async function watch(args, command, { double = {}, status = 0, env = {}, ...options } = {}) {
   const result = await pinlaneOnWindows([...args, '--json', '--', ...command], {
     double: { lateQueries: 1, ...double },
-    env: { PINLANE_COPY_THREADS: '2' },
+    env: { PINLANE_COPY_THREADS: '2', ...env },
     ...options,
   });
   assert.equal(result.status, status, result.stderr);
@@ -137,6 +141,58 @@ describe('a Windows program', { skip: withoutWine || lacks('clang-16', 'lld-link
     assert.equal(made.status, 0, made.stderr);
     const command = ['python', windowsPath(fileWith('job.py', PYTHON))];
     assertWatched(await watch(['run'], command, { path: [join(folder, 'Scripts')] }), 'job.py:4');
+  });
+
+  test("in Python has a framework's cache, and NVIDIA's libraries by their names here", async () => {
+    const job = fileWith(
+      'job.py',
+      `import ctypes; ctypes.CDLL('nvcuda.dll', winmode=0); import torch
+torch.keep(torch.empty(100), 30)
+torch.plan(32)
+torch.backward(8)`,
+    );
+    const torch = join(dirname(job), 'site-packages/torch');
+    const names = {
+      'libc10_cuda.so': 'c10_cuda.dll',
+      'libcufft.so.11': 'cufft64_11.dll',
+      'libcublas.so.12': 'cublas64_12.dll',
+    };
+    mkdirSync(torch, { recursive: true });
+    writeFileSync(
+      join(torch, '__init__.py'),
+      PACKAGES.torch.replace(/lib\w+\.so[.\d]*/g, (name) => names[name]),
+    );
+    for (const name of Object.values(names)) copyFileSync(library('framework.c'), join(torch, name));
+    const env = { PYTHONPATH: windowsPath(dirname(torch)) };
+    const { card, caveats } = await watch(['run'], [windowsPython, job].map(windowsPath), { env });
+    assert.deepEqual([card.end, caveats], [ledger({ live: 30, cached: 70, plans: 32, libraries: 8 }), []]);
+    assert.deepEqual(
+      card.atPeak.map(({ site, library }) => `${lineOf(site)} ${library}`),
+      ['job.py:2 PyTorch', 'job.py:3 cuFFT', 'job.py:4 cuBLAS'],
+    );
+  });
+
+  test('in Java has the function that allocates, and advice in its words', async () => {
+    const command = [windowsJava, sourceOf('Leak.java'), library('framework.c', '-s')].map(windowsPath);
+    const { card, advice } = await watch(['profile', '-o', 'profile.html'], command);
+    assert.deepEqual([card.end, holders(card.atPeak)], [ledger({ live: 12 }), [['framework.dll: take', 12]]]);
+    assert.match(advice[0].text, /^3 blocks made here.*garbage collector/);
+  });
+
+  test('has times on the device from CUPTI, up to its exit', { skip: withoutCupti }, async () => {
+    const env = {
+      PINLANE_CUPTI_LIBRARY: windowsPath(
+        library('libcupti.c', '-isystem', cuptiHeaders, '-D__pragma(words)=_Pragma(#words)'),
+      ),
+    };
+    const { calls } = await watch(['profile', '-o', 'profile.html'], script('start launch:30 wait'), { env });
+    assert.deepEqual(
+      calls
+        .filter(({ onDevice }) => onDevice > 0)
+        .map(({ site, count, stream }) => [lineOf(site), count, stream])
+        .sort(),
+      ['first launch', 'second launch'].map((name) => [lineOf(siteOf(name)), 30, 'stream 7']),
+    );
   });
 
   test('under WDDM has a ledger that says what it cannot know, and a warning for an oversubscribed card', async () => {

@@ -30,15 +30,19 @@ void *loaded_library(const char *name) {
 
 static bool is_cupti(const char *file) { return _strnicmp(file, "cupti64_", strlen("cupti64_")) == 0; }
 
-static void *as_cupti(HMODULE module, const void *unused) {
-  (void)unused;
+static void *keep_if_cupti(HMODULE module, const void *latest) {
   char *file = file_of(module);
-  void *library = file && is_cupti(file) ? loaded_library(file) : NULL;
+  if (file && is_cupti(file)) *(void **)latest = loaded_library(file);
   free(file);
-  return library;
+  return NULL;
 }
 
-void *loaded_cupti(void) { return search_modules(as_cupti, NULL); }
+// Each release has its own name, so the program may load another after the one that we did.
+void *loaded_cupti(void) {
+  void *latest = NULL;
+  search_modules(keep_if_cupti, &latest);
+  return latest;
+}
 
 static void *symbol_in(HMODULE module, const void *name) { return GetProcAddress(module, name); }
 

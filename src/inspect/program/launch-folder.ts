@@ -46,8 +46,8 @@ export async function makeLaunchFolder(): Promise<string> {
   return withIo('write', parent, () => mkdtemp(join(parent, `${FOLDER_START}${ownMark()}-`)));
 }
 
-export function announceLogs(folder: string, prefix: string): Promise<void> {
-  return withIo('write', folder, () => writeFile(join(folder, SIGNPOST), prefix));
+export async function announceLogs(folder: string, prefix: string): Promise<void> {
+  if (process.platform === 'win32') await withIo('write', folder, () => writeFile(join(folder, SIGNPOST), prefix));
 }
 
 export function logsWithPrefix(prefix: string): string[] {

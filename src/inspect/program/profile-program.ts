@@ -30,8 +30,8 @@ async function write(
 }
 
 /**
- * Runs any CUDA program on Linux or Windows, through no shell, and reports where its memory and time went. A program that fails
- * still has a report: see `status` in it.
+ * Runs any CUDA program on Linux or Windows, through no shell, and reports where its memory and time went.
+ * A program that fails still has a report: see `status` in it.
  */
 export async function profileProgram(
   command: readonly string[],

@@ -30,8 +30,8 @@ export function checkBudget(what: string, budget: unknown): number {
 }
 
 /**
- * Runs any CUDA program on Linux or Windows, through no shell, with faster copies of ordinary memory and an optional cap on its
- * device memory. A program that fails is no error here: see `status` in the result.
+ * Runs any CUDA program on Linux or Windows, through no shell, with faster copies of ordinary memory and an
+ * optional cap on its device memory. A program that fails is no error here: see `status` in the result.
  */
 export async function runProgram(command: readonly string[], options: RunProgramOptions = {}): Promise<ProgramRun> {
   // eslint-disable-next-line prefer-rest-params -- A rest parameter would declare the extra ones.

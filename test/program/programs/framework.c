@@ -23,4 +23,4 @@ void take_on_a_thread(size_t bytes) {
 
 int give_back(CUdeviceptr block) { return cuMemFree(block) != CUDA_SUCCESS; }
 
-void Java_Leak_allocate(void *environment, void *owner, long bytes) { take(bytes); }
+void Java_Leak_allocate(void *environment, void *owner, long long bytes) { take(bytes); }
