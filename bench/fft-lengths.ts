@@ -19,7 +19,7 @@ const WIDTH = 64;
 
 function drawLengths(seed: number): number[] {
   const rank = (n: number): number => createHash('sha256').update(`${seed} ${n}`).digest().readUInt32LE();
-  const smooth = range(8193).filter((n) => n >= 16 && primeFactors(n));
+  const smooth = range(8193).filter((n) => n >= 16 && primeFactors(n)?.every((prime) => prime <= 13));
   return smooth
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, 30)
@@ -45,7 +45,7 @@ export async function measureLengths(seed: number, shared: string | undefined): 
     ...whole,
     sharedBytes: Math.min(whole.sharedBytes, shared ? parseSize('--shared', shared) : Infinity),
   };
-  Object.assign(backend, { planFft: cudaFftPlanner(backend.compute, backend.link, 'either', chip) });
+  Object.assign(backend, { planFft: cudaFftPlanner(backend.compute, backend.link, chip) });
   using values = await gpu.upload(noise(VALUES));
 
   const card = new Scorecard(['rows', 'columns']);

@@ -10,7 +10,6 @@ const BENCHMARKS: Record<string, () => Promise<{ run(args: string[]): Promise<vo
   program: () => import('./program.js'),
   file: () => import('./file.js'),
   record: () => import('./record.js'),
-  kernels: () => import('./kernels.js'),
   signal: () => import('./signal.js'),
   soak: () => import('./soak.js'),
   transfer: () => import('./transfer.js'),

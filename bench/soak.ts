@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { abs, copy, fft, filter, gather, ifft, irfft, mul, open, record, rfft, scatter, type Device } from 'pinlane';
 import { formatTable } from '#lib/cli/output.js';
 import { formatSize, MiB } from '#lib/core/size.js';
-import { collectGarbage } from '#lib/device/collector.js';
+import { collectGarbage } from '#lib/core/garbage.js';
 import { noise, Scorecard } from './harness.js';
 
 const LENGTHS = [64, 100, 1000, 1009, 2048, 4099, 8192, 65536];

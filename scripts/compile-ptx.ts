@@ -16,9 +16,8 @@ export function compilePtxKernels(root: string): Map<string, Buffer> {
   const folder = join(root, 'kernels/cuda');
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const files = readdirSync(folder);
-  const headers = Object.fromEntries(files.filter((name) => /\.(cuh|h)$/.test(name)).map((name) => [name, read(name)]));
   const compile = (file: string): Buffer => {
-    const ptx = nvrtc.compile({ source: read(file), file, flags: FLAGS, headers }).ptx.replace(LAYOUT_ONLY, '');
+    const ptx = nvrtc.compile({ source: read(file), file, flags: FLAGS }).ptx.replace(LAYOUT_ONLY, '');
     return Buffer.from(ptx + signatureLines(join(folder, file), ptx));
   };
   const sources = files.filter((name) => name.endsWith('.cu'));

@@ -15,6 +15,7 @@ import {
   greater,
 } from 'pinlane';
 import { interp, max, mul, pad, pow, sin, slidingWindow, sum, take, transpose, variance } from 'pinlane';
+import { abs, convolve, fft, filter, irfft, mean, rfft } from 'pinlane';
 import type { Device, DeviceArray, DType } from 'pinlane';
 import { createHostArray } from '#lib/core/host-array.js';
 
@@ -127,4 +128,36 @@ const FAR_APART = on([65, 70], 'uint8', {
   'a distant cumsum': (a) => cumsum(farApart(a), { axis: 1 }),
 });
 
-export const SAMPLES = [...MAPS, ...TILES, ...REDUCTIONS, ...alongAndAcross('cumsum', cumsum), ...FAR_APART];
+/** Divided by the length, so that errors are small beside 1. */
+const SCALED = { norm: 'forward', consume: true } as const;
+
+/** On the chip, as a relay, and by Bluestein's method in both ways. */
+const TRANSFORMS: Sample[] = [
+  ...[12, 1000, 211, 98_304, 40_009].flatMap((n) => [
+    ...on([n > 1000 ? 7 : 67, n], 'float32', {
+      'rfft in place': (a) => rfft(a, SCALED),
+      'rfft and irfft in place': (a) => mul(irfft(rfft(a, SCALED), { ...SCALED, n }), 0.1),
+    }),
+  ]),
+  ...[60, 211, 7007, 8209].flatMap((n) =>
+    on([n, 35], 'complex64', { 'fft of columns': (a) => fft(a, { ...SCALED, axis: 0 }) }),
+  ),
+  ...on([3, 16_384], 'complex64', { fft: (a) => fft(a, SCALED) }),
+  ...on([5, 360], 'complex128', { fft: (a) => fft(a, SCALED) }),
+  ...[2048, 1000].flatMap((n) =>
+    on([7, n], 'float32', { filter: (a) => filter(a, a.device.linspace(0, 1, n / 2 + 1)) }),
+  ),
+  ...on([9001], 'float32', {
+    convolve: (a) => convolve(a, a.device.full([255], 1 / 255, 'float32')),
+    'a mean of spectra': fuse((a: DeviceArray) => mean(abs(rfft(slidingWindow(a, 64, { step: 32 }))), { axis: 0 })),
+  }),
+];
+
+export const SAMPLES = [
+  ...MAPS,
+  ...TILES,
+  ...REDUCTIONS,
+  ...alongAndAcross('cumsum', cumsum),
+  ...FAR_APART,
+  ...TRANSFORMS,
+];

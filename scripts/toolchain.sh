@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/installers.sh
 
-install_conda headers targets/x86_64-linux/include/cufft.h --no-deps \
-  cuda-cudart-dev_linux-64=12.4.127 cuda-crt-dev_linux-64=12.4.131 libcufft-dev=11.2.1.3 cuda-nvml-dev=12.4.127
+install_conda headers targets/x86_64-linux/include/nvml.h --no-deps \
+  cuda-cudart-dev_linux-64=12.4.127 cuda-crt-dev_linux-64=12.4.131 cuda-nvml-dev=12.4.127
 install_conda cupti targets/x86_64-linux/include/cupti.h --no-deps cuda-cupti-dev=12.4.127
 [ "${1-}" != headers ] || exit 0
 # PTX from NVRTC 12.0 loads on every driver from 525 on.

@@ -58,7 +58,7 @@ onCuda('Generated convolutions', (backend) => {
     const cuda = engine.backend as CudaBackend;
     const whole = chipOf(cuda.card);
     const chip = { ...whole, sharedBytes: Math.min(whole.sharedBytes, sharedBytes) };
-    const planFft = cudaFftPlanner(cuda.compute, cuda.link, 'generated', chip);
+    const planFft = cudaFftPlanner(cuda.compute, cuda.link, chip);
     Object.assign(cuda, {
       planFft: (problem, limit) => planFft(problem, Math.min(limit, scratchLimit)),
       planFir: cudaFirPlanner(cuda.compute, chip),
@@ -95,17 +95,17 @@ onCuda('Generated convolutions', (backend) => {
 
   test("Bluestein's method takes one pass for each kind, axis and dtype", needsPython, async () => {
     const cases = [
-      ...[17, 34, 257, 1009].map((n) => transformed('fft', [37, n], 1, 'complex64')),
+      ...[37, 74, 257, 1009].map((n) => transformed('fft', [37, n], 1, 'complex64')),
       transformed('ifft', [3, 521], 1, 'complex128'),
       transformed('ifft', [3, 131], 1, 'float32'),
       transformed('fft', [2, 67, 35], 1, 'int16'),
       transformed('fft', [3, 20], 1, 'complex64', 101),
-      transformed('fft', [3, 1], 1, 'complex64', 19),
-      transformed('rfft', [5, 200], 1, 'float32', 174),
+      transformed('fft', [3, 1], 1, 'complex64', 41),
+      transformed('rfft', [5, 200], 1, 'float32', 178),
       transformed('rfft', [211, 9], 0, 'float64'),
-      transformed('irfft', [5, 88], 1, 'complex64', 174),
+      transformed('irfft', [5, 90], 1, 'complex64', 178),
       transformed('irfft', [106, 9], 0, 'complex128', 211),
-      transformed('irfft', [3, 10], 1, 'float32', 58),
+      transformed('irfft', [3, 10], 1, 'float32', 86),
     ];
     await check(cases, 'one-pass Bluestein kernel');
   });
@@ -120,11 +120,11 @@ onCuda('Generated convolutions', (backend) => {
       transformed('rfft', [4099, 11], 0, 'float32'),
       transformed('irfft', [2054, 11], 0, 'complex64', 2 * 2053),
     ];
-    await check(cases, 'Bluestein kernels', 48 * KiB, 128 * KiB);
+    await check(cases, 'Bluestein relay', 48 * KiB, 128 * KiB);
   });
 
   test('rows of a grid that are too long are grids again', needsPython, async () => {
-    await check([transformed('fft', [131101, 2], 0, 'complex64')], 'Bluestein kernels');
+    await check([transformed('fft', [131101, 2], 0, 'complex64')], 'Bluestein relay');
   });
 
   test('blocks give any stretch of a convolution', needsPython, async () => {

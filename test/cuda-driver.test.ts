@@ -23,13 +23,13 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
   });
 
   test('the ledger tells our context from other processes, and agrees with the driver', async () => {
-    const [device] = await openCards({ contextCost: 200 * MiB, otherProcess: 1500 * MiB, planCost: 6 * MiB });
+    const [device] = await openCards({ contextCost: 200 * MiB, otherProcess: 1500 * MiB });
     const { context, other, free } = assertLedgerAddsUp(device);
     assert.deepEqual([context, other], [200 * MiB, 1500 * MiB]);
     const array = device.empty([100 * MiB], 'uint8');
     assert.deepEqual([free - device.memory().free, device.memory().other], [100 * MiB, other]);
     fft(device.zeros([100], 'complex64'), { consume: true }).dispose();
-    assert.ok(Math.abs(device.memory().other - other) <= 2 * MiB, "cuFFT's own memory is ours, not another's");
+    assert.ok(Math.abs(device.memory().other - other) <= 2 * MiB, "a kernel's memory is ours, not another's");
     array.dispose();
     await device.trim();
     const modules = device.memory().context - context;
@@ -45,7 +45,7 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     };
     device.empty([100]).dispose();
     const allocations = () =>
-      ['cuMemAlloc', 'cuMemCreate', 'cuMemMap', 'cufftCreate'].map((call) => double.callCount(call));
+      ['cuMemAlloc', 'cuMemCreate', 'cuMemMap', 'cuModuleLoadData'].map((call) => double.callCount(call));
     round();
     const before = allocations();
     for (let count = 0; count < 3; count++) round();
@@ -59,7 +59,9 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     for (const size of [300, 500]) device.zeros([size * MiB], 'uint8').dispose();
     fft(device.zeros([102]), { consume: true }).dispose();
     device.empty([device.memory().largest], 'uint8').dispose();
-    assert.throws(() => device.empty([device.memory().available + 1], 'uint8'), { code: 'OUT_OF_MEMORY' });
+    // The first refusal also unloads the kernels, whose code `available` does not count on.
+    for (const excess of [4 * MiB, 1])
+      assert.throws(() => device.empty([device.memory().available + excess], 'uint8'), { code: 'OUT_OF_MEMORY' });
     await device.trim();
     double.configure({ otherProcess: 800 * MiB });
     assert.throws(() => device.empty([100 * MiB], 'uint8'), { code: 'OUT_OF_MEMORY', message: /other 839 MB/ });
@@ -81,19 +83,6 @@ describe('The CUDA back end on the driver double', { skip: withoutDriverDouble }
     });
     assert.match(warnings.join(), /cannot grow without virtual memory/);
     assert.equal(double.callCount('cuMemCreate'), 0);
-  });
-
-  test('without cuFFT, a length that it would do faster says so once, and how to get it', async () => {
-    const [device] = await openCards();
-    process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
-    try {
-      const ofOnes = async (n) => Math.round((await valuesOf(fft(add(device.zeros([n]), 1))))[0]);
-      assert.deepEqual(await warningsOf(async () => assert.equal(await ofOnes(60), 60)), []);
-      const warnings = await warningsOf(async () => assert.deepEqual([await ofOnes(102), await ofOnes(34)], [102, 34]));
-      assert.match(warnings.join('\n'), /^Length 102 takes a slower path without cuFFT.*pip install.*$/);
-    } finally {
-      process.env.PINLANE_CUFFT_LIBRARY = double.library;
-    }
   });
 
   test('calls queue and promises wait without blocking while the GPU is busy', async () => {

@@ -35,7 +35,7 @@ describe('Failing driver calls', { skip: withoutDriverDouble }, () => {
   const scenarios: Record<string, (cards: Device[]) => Promise<unknown>> = {
     'a fused transform': async ([device]) =>
       fft(await device.upload(new Float32Array(64)), { consume: true }).download(),
-    'a cuFFT transform': async ([device]) => rfft(add(device.zeros([2, 34]), 1)).download(),
+    "Bluestein's method": async ([device]) => rfft(add(device.zeros([2, 37]), 1)).download(),
     'a generated transform': async ([device]) => rfft(device.zeros([2, 30]), { consume: true }).download(),
     'growing, splitting and trimming blocks': async ([device]) => {
       for (const size of [4, 80, 22]) device.empty([size * MiB], 'uint8').dispose();

@@ -52,7 +52,7 @@ onCuda('Generated transforms', (backend) => {
     const cuda = engine.backend as CudaBackend;
     const whole = chipOf(cuda.card);
     const chip = { ...whole, sharedBytes: Math.min(whole.sharedBytes, sharedBytes) };
-    Object.assign(cuda, { planFft: cudaFftPlanner(cuda.compute, cuda.link, 'generated', chip) });
+    Object.assign(cuda, { planFft: cudaFftPlanner(cuda.compute, cuda.link, chip) });
     return { device, cuda, chip, paths: PlanCache.of(engine).pathsTaken };
   }
 
@@ -77,12 +77,12 @@ onCuda('Generated transforms', (backend) => {
     const radices = range(33).filter((n) => n > 0 && primeFactors(n));
     await check(
       radices.map((n) => casesOf(n, 1)[n % 2]),
-      'generated kernel',
+      'one-pass kernel',
     );
   });
 
   test('seeded lengths agree with SciPy, of each kind and along each axis', needsPython, async () => {
-    await check([2, 7, ...seededLengths(10, 1)].flatMap(casesOf), 'generated kernel');
+    await check([2, 7, ...seededLengths(10, 1)].flatMap(casesOf), 'one-pass kernel');
   });
 
   for (const kibibytes of [48, 64]) {
@@ -93,9 +93,9 @@ onCuda('Generated transforms', (backend) => {
           shape: each.shape.with(1 - each.axis, 2),
         })),
         { call: 'fft', shape: [2, 240 * kibibytes], dtype: 'complex64', axis: 1, n: 240 * kibibytes },
-        { call: 'ifft', shape: [2000, 11], dtype: 'complex64', axis: 0, n: 2000 },
+        { call: 'ifft', shape: [1000, 19], dtype: 'complex64', axis: 0, n: 1000 },
       ];
-      await check(cases, 'generated kernel', kibibytes * KiB);
+      await check(cases, 'one-pass kernel', kibibytes * KiB);
     });
   }
 
@@ -103,7 +103,7 @@ onCuda('Generated transforms', (backend) => {
     const cases = ['int16', 'bool', 'float32'].flatMap((dtype) =>
       ['fft', 'rfft', 'irfft'].map((call, axis) => ({ call, shape: [41, 70, 33], dtype, axis, n: 60 })),
     );
-    await check(cases, 'generated kernel');
+    await check(cases, 'one-pass kernel');
   });
 
   test('lines too long for the chip agree with SciPy', needsPython, async () => {
@@ -112,7 +112,36 @@ onCuda('Generated transforms', (backend) => {
       { call: 'fft', shape: [2, 6000, 9], dtype: 'complex64', axis: 1, n: 6000 },
       { call: 'ifft', shape: [7010, 5], dtype: 'int16', axis: 0, n: 7007 },
     ];
-    await check(cases, 'two generated kernels', 48 * KiB);
+    await check(cases, 'relay kernel', 48 * KiB);
+  });
+
+  test(
+    'long real lines grow and shrink in place, and pieces may be ragged or have three sides',
+    needsPython,
+    async () => {
+      const cases = [
+        { call: 'rfft', shape: [7, 30000], dtype: 'float32', axis: 1, n: 30000 },
+        { call: 'irfft', shape: [7, 15001], dtype: 'complex64', axis: 1, n: 30000 },
+        { call: 'rfft', shape: [3, 7 ** 5], dtype: 'float64', axis: 1, n: 7 ** 5 },
+        { call: 'fft', shape: [4096, 37], dtype: 'complex64', axis: 0, n: 4096 },
+        { call: 'ifft', shape: [1, 11 ** 5], dtype: 'complex64', axis: 1, n: 11 ** 5 },
+      ];
+      await check(cases, 'relay kernel', 48 * KiB);
+    },
+  );
+
+  test('levels that ride on a store are right for zeros, and where squares overflow or vanish', async () => {
+    const { device } = await openWith();
+    const [n, heights] = [1024, [1, 0, 1e-30, 1e30, 1e-41, 100]];
+    const impulses = new Float32Array(heights.length * n);
+    heights.forEach((height, row) => (impulses[row * n] = height));
+    const levelsOf = pinlane.fuse((a: pinlane.DeviceArray) => pinlane.log10(pinlane.abs(pinlane.rfft(a))));
+    const input = await device.upload(impulses, { shape: [heights.length, n] });
+    assert.equal(levelsOf.explain(input).length, 1);
+    (await levelsOf(input).download()).data.forEach((level, index) => {
+      const expected = Math.log10(heights[Math.floor(index / (n / 2 + 1))]);
+      assert.ok(level === expected || Math.abs(level - expected) < 1e-3, `${level} at ${index}, not ${expected}`);
+    });
   });
 
   test('expressions ride on loads and stores', needsPython, async () => {
@@ -147,6 +176,6 @@ onCuda('Generated transforms', (backend) => {
   test('there is no kernel for a large factor, or for a line beyond the chip', async () => {
     const { cuda } = await openWith();
     const { description, walk } = TRANSFORMS[0];
-    for (const n of [34, 2 ** 17]) assert.equal(cuda.planTransform({ ...description, n }, walk), undefined);
+    for (const n of [74, 2 ** 17]) assert.equal(cuda.planTransform({ ...description, n }, walk), undefined);
   });
 });

@@ -48,13 +48,6 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
     call('cuLaunchKernel', kernel, 1, 1, 1, 1, 1, 1, 0, stream, pointersTo(place), 0);
     return module;
   };
-  const makePlan = (length, rows) => {
-    const [plan, bytes] = [make('cufftCreate'), new BigInt64Array(1)];
-    call('cufftSetAutoAllocation', plan, 0);
-    call('cufftMakePlanMany64', plan, 1, BigInt64Array.of(BigInt(length)), 0, 0, 0, 0, 0, 0, 0x69, rows, bytes);
-    call('cufftSetStream', plan, stream);
-    return { plan, workBytes: Number(bytes[0]) };
-  };
 
   before(() => {
     double = useDriverDouble();
@@ -190,34 +183,6 @@ describe('the driver test double', { skip: withoutDriverDouble }, () => {
     const child = spawnSync(process.execPath, ['-e', program], { cwd: root, env: driverDoubleEnv({ devices: 0 }) });
     assert.equal(child.status, 100);
   });
-
-  for (const length of [1, 2, 64, 12, 131]) {
-    test(`transforms rows of ${length} as the definition does`, () => {
-      const input = Float64Array.from({ length: 4 * length }, (_, i) => Math.sin(i * i));
-      const [address, { plan, workBytes }] = [upload(input), makePlan(length, 2)];
-      assert.equal(workBytes, length === 131 ? 4 * input.byteLength : 0);
-      if (workBytes > 0) {
-        assert.equal(status('cufftExecZ2Z', plan, address, address, -1), 13, 'no work area yet');
-        call('cufftSetWorkArea', plan, make('cuMemAlloc_v2', workBytes));
-      }
-      call('cufftExecZ2Z', plan, address, address, -1);
-      download(address, new Float64Array(input.length)).forEach((value, i) => {
-        const [row, bin] = [Math.floor(i / 2 / length), Math.floor(i / 2) % length];
-        let sum = 0;
-        for (let j = 0; j < length; j++) {
-          const angle = (2 * Math.PI * ((j * bin) % length)) / length + ((i % 2) * Math.PI) / 2;
-          sum += input[2 * (row * length + j)] * Math.cos(angle) + input[2 * (row * length + j) + 1] * Math.sin(angle);
-        }
-        assert.ok(Math.abs(value - sum) < 1e-12, `value ${i} is ${value}, not ${sum}`);
-      });
-      call('cufftExecZ2Z', plan, address, address, 1);
-      const back = download(address, new Float64Array(input.length));
-      assert.ok(back.every((value, i) => Math.abs(value / length - input[i]) < 1e-14));
-      call('cufftExecZ2Z', plan, address, address, 1);
-      call('cufftDestroy', plan);
-      assert.deepEqual(double.violations(), ['cufftDestroy: a queued cufftExecZ2Z still uses it']);
-    });
-  }
 
   test('checks the version of PTX and the limits of a launch', () => {
     assert.equal(status('cuModuleLoadData', new BigInt64Array(1), text(MARKER.replace('8.0', '9.0'))), 222);

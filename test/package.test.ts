@@ -99,26 +99,26 @@ test('the portable path works without any Linux call, and idle threads let the p
   assert.match(stderr, /cannot grow without virtual memory/);
 });
 
-test("cuFFT is looked for under pip's and conda's folders, and never among stubs", () => {
+test("NVRTC is looked for under pip's and conda's folders, and never among stubs", () => {
   const prefix = scratchFolder();
   const folders = [
-    'lib/python3.12/site-packages/nvidia/cufft/lib',
+    'lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib',
     'lib/python3.9/site-packages/nvidia/cu13/lib',
     'lib',
     'lib/stubs',
   ];
-  const files = folders.map((folder) => join(prefix, folder, 'libcufft.so.11'));
+  const files = folders.map((folder) => join(prefix, folder, 'libnvrtc.so.12'));
   for (const [index, folder] of folders.entries()) {
     mkdirSync(join(prefix, folder), { recursive: true });
     writeFileSync(files[index], '');
   }
   process.env.CONDA_PREFIX = prefix;
-  const found = [...libraryCandidates('cufft')].filter((path) => path.startsWith(prefix));
+  const found = [...libraryCandidates('nvrtc')].filter((path) => path.startsWith(prefix));
   assert.deepEqual(found.sort(), files.slice(0, 3).sort());
 });
 
 test('Windows has its own names and folders', () => {
   assert.deepEqual(libraryNames('cuda', 'win32'), ['nvcuda.dll']);
-  assert.ok(libraryNames('cufft', 'win32').includes('cufft64_11.dll'));
+  assert.ok(libraryNames('nvrtc', 'win32').includes('nvrtc64_120_0.dll'));
   assert.ok(libraryFolders({ CUDA_PATH: 'toolkit' }, 'win32').includes(join('toolkit', 'bin')));
 });

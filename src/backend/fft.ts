@@ -1,5 +1,4 @@
 import type { DType } from '../core/dtype.js';
-import { PinlaneError } from '../core/errors.js';
 import type { Address } from './address.js';
 import type { KernelPlan } from './kernels.js';
 
@@ -85,22 +84,13 @@ export interface FftRecipe {
   /** Bytes of the device's shared workspace that each run uses. */
   readonly borrowedBytes: number;
   create(): FftPlan;
-  /** Whether it is faster to make the source complex first, and plan for that. */
-  readonly wantsComplexSource?: boolean;
   /**
    * A plan for the problem's lines that also works when both sides start at one address and differ in line size
    * by less than half.
    */
-  readonly resizing?: () => FftRecipe;
+  readonly resizing?: (() => FftRecipe) | undefined;
   /** A plan that goes on to multiply by the job's `response` and transform back. Its target is like its source. */
   readonly filtering?: ((responseDType: DType) => FftRecipe | undefined) | undefined;
-}
-
-/** Thrown by `create` when a library turns its plan down. The planner gives another recipe from then on. */
-export class PlanRefused extends PinlaneError {
-  constructor(message: string) {
-    super('UNSUPPORTED', message);
-  }
 }
 
 /** Picks a plan whose scratch stays within a small multiple of `scratchLimit`, or is that of one line. */

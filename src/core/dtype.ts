@@ -51,7 +51,7 @@ export const DTYPE_INFO: Readonly<Record<DType, DTypeInfo>> = {
   complex128: { kind: 'complex', bytes: 16, Array: Float64Array },
 };
 
-/** Every dtype. Hand-written kernels know a dtype by its position here (`kernels/cuda/dtype.cuh`). */
+/** Every dtype. */
 export const DTYPES = Object.keys(DTYPE_INFO) as readonly DType[];
 
 export function checkDType(value: unknown): DType {

@@ -1,7 +1,7 @@
 // Turns a transform along one axis into passes over memory, in place or not, with bounded scratch.
 import type { Address } from '../backend/address.js';
 import { complexDType, type FftJob, type FftProblem, type FftRecipe, type FilterResponse } from '../backend/fft.js';
-import { isComplex, itemSize, partDType, type DType } from '../core/dtype.js';
+import { itemSize, partDType, type DType } from '../core/dtype.js';
 import { roundUp } from '../core/size.js';
 import type { Engine } from '../device/engine.js';
 import { goesInWaves, rewriteInPlace, scratchUnitsFor } from '../device/in-place.js';
@@ -85,8 +85,10 @@ function slabBySlab(engine: Engine, step: Step, scratchLimit: number): Transform
   const recipe = recipeFor(engine, step, slabsAtOnce, scratchLimit);
   if (recipe.resizing && !goesInWaves(rewrite)) {
     // Without waves nearly all of the input would be set aside first, which is a second pass over it.
-    const resizing = recipeFor(engine, step, step.outer, scratchLimit).resizing!();
-    if (resizing.borrowedBytes <= scratchLimit) return { ...allAtOnce(step), recipe: resizing };
+    const all = recipeFor(engine, step, step.outer, scratchLimit);
+    const resizing = all.resizing?.();
+    if (resizing && resizing.borrowedBytes <= Math.max(scratchLimit, all.borrowedBytes))
+      return { ...allAtOnce(step), recipe: resizing };
   }
   return {
     slabsAtOnce,
@@ -153,11 +155,6 @@ function lineByLine(engine: Engine, step: Step, scratchLimit: number): Pass[] {
 
 export function passesOf(engine: Engine, step: Step, inPlace: boolean, scratchLimit: number): Pass[] {
   const { outer, inner, source, target } = step;
-  if (!isComplex(source.dtype) && recipeFor(engine, step, outer, scratchLimit).wantsComplexSource) {
-    const widening = conversion(outer * source.length * inner, source.dtype, target.dtype);
-    const rest = passesOf(engine, { ...step, source: { ...source, dtype: target.dtype } }, true, scratchLimit);
-    return [mapPass(engine, widening, inPlace, scratchLimit), ...rest];
-  }
   const sameBytes = slabBytes(step, source) === slabBytes(step, target);
   const linesStayPut = (sameBytes && (inner === 1 || source.length === target.length)) || outer * inner === 1;
   if (!inPlace || linesStayPut) return [transformPass(engine, step, scratchLimit, allAtOnce(step))];

@@ -1,5 +1,4 @@
 // Working out how to run a call takes longer than many transforms do, and the GPU idles meanwhile. So it is done once.
-import { PlanRefused } from '../backend/fft.js';
 import { argumentKey, Recent } from '../core/recent.js';
 import type { ArrayType } from '../core/shape.js';
 import { compute, layoutKey } from '../device/compute.js';
@@ -70,13 +69,7 @@ function runPrepared<Details extends readonly unknown[]>(
   const obstacle = others.some(({ storage }) => storage === view.storage)
     ? 'it is the other operand as well'
     : undefined;
-  try {
-    return runOperation({ call, input, others, consume, name: view.name, shape, dtype, obstacle, passes });
-  } catch (error) {
-    if (!(error instanceof PlanRefused)) throw error;
-    calls.clear();
-    return runPrepared(call, transformer, operands, details, consume);
-  }
+  return runOperation({ call, input, others, consume, name: view.name, shape, dtype, obstacle, passes });
 }
 
 /** Strided operands are read through a kernel of their own or a copy, and inside `fuse` the call is only traced. */

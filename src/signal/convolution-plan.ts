@@ -56,16 +56,17 @@ function frameFor(taps: number): number {
 function convolutionOf(a: Shape, b: Shape, mode: Mode, axes: readonly number[]): Convolution {
   const wanted = (axis: number): NonNullable<Range> => wantedBy(mode, a[axis]!, b[axis]!);
   /** What wraps around at this length falls on values that are not wanted. */
-  function wholeLength(axis: number): number {
+  function wholeLength(axis: number, most = Infinity): number {
     const { start, count } = wanted(axis);
-    return nextFastLen(Math.max(a[axis]! + b[axis]! - 1 - start, start + count), { real: true });
+    return nextFastLen(Math.min(most, Math.max(a[axis]! + b[axis]! - 1 - start, start + count)), { real: true });
   }
   const ratio = (axis: number): number => Math.max(a[axis]! / b[axis]!, b[axis]! / a[axis]!);
   const axis = axes.reduce((best, each) => (ratio(each) >= ratio(best) ? each : best));
   const others = axes.filter((each) => each !== axis);
   const [length, taps] = [Math.max(a[axis]!, b[axis]!), Math.min(a[axis]!, b[axis]!)];
-  const n = Math.min(frameFor(taps), wholeLength(axis));
-  const isWhole = n === wholeLength(axis);
+  const whole = wholeLength(axis, 2 * frameFor(taps));
+  const n = Math.min(frameFor(taps), whole);
+  const isWhole = n === whole;
   const block = isWhole ? wanted(axis) : { start: taps - 1, count: n - taps + 1 };
   return {
     axis,
@@ -74,7 +75,7 @@ function convolutionOf(a: Shape, b: Shape, mode: Mode, axes: readonly number[]):
     frame: isWhole ? length : n,
     step: block.count,
     axes: [...others, a.length],
-    lengths: [...others.map(wholeLength), n],
+    lengths: [...others.map((each) => wholeLength(each)), n],
     kept: [...a.map((_, each) => (others.includes(each) ? wanted(each) : undefined)), block],
   };
 }

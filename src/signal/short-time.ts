@@ -75,9 +75,9 @@ const spectraOf = fuse((a: DeviceArray, stretch: Stretch, { window, weights }: T
   if (output === 'magnitude') return abs(spectra);
   if (output === 'angle' || output === 'phase') return output === 'angle' ? angle(spectra) : unwrapped(angle(spectra));
   const squares = add(square(real(spectra)), square(imag(spectra)));
-  const power = weights ? mul(squares, weights) : squares;
   // The count is that of the whole signal, so the means of pieces add up.
-  return output === 'psd' ? power : div(sum(power, { axis, keepdims: true }), count);
+  const power = output === 'psd' ? squares : div(sum(squares, { axis, keepdims: true }), count);
+  return weights ? mul(power, weights) : power;
 });
 
 /** The signal's axis counts the segments, and a new last axis runs through the bins. */

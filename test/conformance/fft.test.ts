@@ -40,21 +40,7 @@ async function checkAgainstScipy(device, cases) {
       }
     }
   });
-  assert.deepEqual(
-    warnings.filter((warning) => !warning.includes('without cuFFT')),
-    [],
-  );
-}
-
-async function withCufftHidden(action) {
-  const chosen = process.env.PINLANE_CUFFT_LIBRARY;
-  process.env.PINLANE_CUFFT_LIBRARY = '/no/such/libcufft.so';
-  try {
-    await warningsOf(action);
-  } finally {
-    if (chosen === undefined) delete process.env.PINLANE_CUFFT_LIBRARY;
-    else process.env.PINLANE_CUFFT_LIBRARY = chosen;
-  }
+  assert.deepEqual(warnings, []);
 }
 
 const REAL_DTYPES = ['float32', 'float32', 'float64', 'uint8', 'int16', 'int64', 'bool'];
@@ -112,7 +98,7 @@ onEveryBackend('FFT', (backend) => {
   });
 
   test('length 1, primes and long lines agree with SciPy', needsPython, async () => {
-    const long = backend.double ? [] : [65537, 100003, 2 ** 20];
+    const long = backend.double || backend.id === 'cpu' ? [] : [65537, 100003, 2 ** 20];
     const cases = [1, 127, 131, 1000, 1009, 2018, 4099, ...long].flatMap((n) => everyKind([2, n], BOTH));
     await checkAgainstScipy(await backend.open(), cases);
   });
@@ -140,9 +126,7 @@ onEveryBackend('FFT', (backend) => {
     await checkAgainstScipy(await backend.open(), cases);
   });
 
-  const usesCufft = { skip: withoutPython || (backend.id === 'cpu' && 'the CPU never uses cuFFT') };
-
-  test('without cuFFT every length still agrees with SciPy', usesCufft, async () => {
+  test('the shortest lengths, and awkward ones, agree with SciPy', needsPython, async () => {
     const long = backend.double ? [] : [65537, 100003, 2 ** 22 + 1, 2 ** 23];
     const cases = [1, 2, 3, 4, 8, 12, 17, 1000, 1025, 2049, 2 * 4099, 9000, ...long].flatMap((n) => [
       ...everyKind([n > 2 ** 20 ? 1 : n <= 8 ? 301 : 3, n], n > 2 ** 20 ? SINGLE : BOTH).slice(
@@ -151,10 +135,10 @@ onEveryBackend('FFT', (backend) => {
       ),
       ...(n > 2049 ? [] : everyKind([n, 3], SINGLE, { axis: 0 })),
     ]);
-    await withCufftHidden(async () => checkAgainstScipy(await backend.open(), cases));
+    await checkAgainstScipy(await backend.open(), cases);
   });
 
-  test('without cuFFT, lengths 2, 4 and 8 are exact where only sums are needed', usesCufft, async () => {
+  test('lengths 2, 4 and 8 are exact where only sums are needed', needsPython, async () => {
     // Length 8 multiplies the odd positions by roots of 2, so those are zeros.
     const lines = [
       [3, 7],
@@ -167,17 +151,15 @@ onEveryBackend('FFT', (backend) => {
     ]);
     const expected = evaluateWithNumpy(inputs.map((input) => ({ expression: 'fft.fft(a)', arrays: [input] })));
     const exactly = (values) => Array.from(values, (value: number) => value + 0);
-    await withCufftHidden(async () => {
-      const device = await backend.open();
-      for (const [index, input] of inputs.entries()) {
-        const spectrum = fft(await device.upload(input));
-        assert.deepEqual(exactly(await valuesOf(spectrum)), exactly(expected[index].data));
-        assert.deepEqual(
-          exactly(await valuesOf(ifft(spectrum))),
-          [...input.data].flatMap((value) => [value, 0]),
-        );
-      }
-    });
+    const device = await backend.open();
+    for (const [index, input] of inputs.entries()) {
+      const spectrum = fft(await device.upload(input));
+      assert.deepEqual(exactly(await valuesOf(spectrum)), exactly(expected[index].data));
+      assert.deepEqual(
+        exactly(await valuesOf(ifft(spectrum))),
+        [...input.data].flatMap((value) => [value, 0]),
+      );
+    }
   });
 
   test('filter agrees with a transform, a product and the way back in SciPy', needsPython, async () => {

@@ -69,7 +69,7 @@ function buildInterpreter(command: string[], included: string[] = []): string {
 
 function buildWith(name: string, command: string[], system: string, linked: string[]): string {
   const files = [...sourcesIn(sources), ...sourcesIn(join(sources, system))];
-  return compile(name, [...command, '-fcx-limited-range', '-isystem', headers, ...files, ...linked], files);
+  return compile(name, [...command, '-isystem', headers, ...files, ...linked], files);
 }
 
 export function buildDriver(): string {
@@ -85,7 +85,7 @@ function definitions(name: string, exported: string[] = []): string {
   return compile(`${name}.def`, ['sh', '-c', 'cat >"$1"'], [], text);
 }
 
-/** The files to be named nvcuda.dll, nvml.dll and cufft64_11.dll. The last two forward to the first, which has the state. */
+/** The files to be named nvcuda.dll and nvml.dll. The second forwards to the first, which has the state. */
 export function buildWindowsDriver(): Record<string, string> {
   const command = [MINGW, ...EVERY_BUILD, '-D__USE_MINGW_ANSI_STDIO'];
   // gcc cannot align Windows' stack for wide vectors.
@@ -98,15 +98,9 @@ export function buildWindowsDriver(): Record<string, string> {
   const symbols = execFileSync('x86_64-w64-mingw32-nm', ['--extern-only', '--format=just-symbols', driver], {
     encoding: 'utf8',
   }).split('\n');
-  const forwarder = (name: string, prefix: string) => {
-    const exported = symbols
-      .filter((symbol) => symbol.startsWith(prefix))
-      .map((symbol) => `${symbol} = nvcuda.${symbol}`);
-    return [name, compile(name, [MINGW, '-shared', definitions(name, exported)], [])];
-  };
-  return Object.fromEntries([
-    ['nvcuda.dll', driver],
-    forwarder('nvml.dll', 'nvml'),
-    forwarder('cufft64_11.dll', 'cufft'),
-  ]);
+  const exported = symbols
+    .filter((symbol) => symbol.startsWith('nvml'))
+    .map((symbol) => `${symbol} = nvcuda.${symbol}`);
+  const nvml = compile('nvml.dll', [MINGW, '-shared', definitions('nvml.dll', exported)], []);
+  return { 'nvcuda.dll': driver, 'nvml.dll': nvml };
 }

@@ -34,12 +34,9 @@ void plan_failure(const char *rule) {
   failures = failure;
 }
 
-/** A failure planned for any call has a driver status, which the other libraries say in their own codes. */
+/** A failure planned for any call has a driver status, which NVML says in its own code. */
 static int in_own_library(const char *name, int status) {
-  if (starts_with(name, "nvml")) return NVML_ERROR_UNKNOWN;
-  if (!starts_with(name, "cufft")) return status;
-  if (status == CUDA_ERROR_OUT_OF_MEMORY) return CUFFT_ALLOC_FAILED;
-  return is_sticky(status) ? CUFFT_EXEC_FAILED : CUFFT_INTERNAL_ERROR;
+  return starts_with(name, "nvml") ? NVML_ERROR_UNKNOWN : status;
 }
 
 static int planned_status(const char *name) {

@@ -10,7 +10,6 @@
 // Defining the calls under the headers' macros exports exactly the names that a C program would link against.
 #pragma GCC visibility push(default)
 #include <cuda.h>
-#include <cufft.h>
 #include <nvml.h>
 #pragma GCC visibility pop
 
@@ -47,7 +46,7 @@ enum {
 // settings.c
 enum { PEER_NONE, PEER_WORKS, PEER_ZEROS };
 extern struct settings {
-  int64_t devices, memory, context_cost, plan_cost, other_process, pinned_cap, driver_version, late_queries;
+  int64_t devices, memory, context_cost, other_process, pinned_cap, driver_version, late_queries;
   int64_t compute_capability, virtual_memory, pageable_access, peer, held, verbose, pid_offset, wddm, garbles;
 } settings;
 void reset_settings(void);
@@ -118,7 +117,7 @@ bool is_sticky(int status);
 
 // objects.c
 /** A context's last release destroys the kinds before MAPPING. Virtual memory outlives it. */
-enum kind { PLAN, FUNCTION, MODULE, EVENT, STREAM, ALLOCATION, HOST_ALLOCATION, REGISTRATION, MAPPING, PHYSICAL, RESERVATION, KINDS };
+enum kind { FUNCTION, MODULE, EVENT, STREAM, ALLOCATION, HOST_ALLOCATION, REGISTRATION, MAPPING, PHYSICAL, RESERVATION, KINDS };
 /** The first member of everything that the driver hands out. */
 struct object {
   enum kind kind;
@@ -242,7 +241,7 @@ struct work {
   struct range ranges[3];
   /** The context that reaches each range, where that is not the stream's. */
   struct context *through[3];
-  /** The plan or module that it needs. */
+  /** The module that it needs. */
   int uses;
   struct mark after;
   // `enqueue` fills in the rest.
@@ -281,6 +280,3 @@ struct function {
   const struct entry *entry;
 };
 
-// transform.c
-/** An unscaled transform of `length` values in place. `sign` is that of the exponent. */
-void transform(double _Complex *values, size_t length, int sign);

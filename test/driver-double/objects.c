@@ -5,7 +5,6 @@
 #define FIRST_HANDLE 0x10000000000
 
 static const char *const NAMES[KINDS] = {
-    [PLAN] = "plan",
     [FUNCTION] = "function",
     [MODULE] = "module",
     [EVENT] = "event",

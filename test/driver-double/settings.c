@@ -10,7 +10,6 @@ static const struct {
     {"devices", &settings.devices, 1},
     {"memory", &settings.memory, 8000000000},
     {"contextCost", &settings.context_cost, 100 << 20},
-    {"planCost", &settings.plan_cost, 0},
     {"otherProcess", &settings.other_process, 0},
     {"pinnedCap", &settings.pinned_cap, INT64_MAX},
     {"driverVersion", &settings.driver_version, CUDA_VERSION},

@@ -18,7 +18,7 @@ test('without a GPU it describes the host, and says how to get a driver', () => 
 
 test('it reports each card, its link and its peers, with what to do', { skip }, () => {
   const env = driverDoubleEnv({ devices: 2, peer: 'zeros', otherProcess: 512 * MiB });
-  const report = runJson('doctor', [], { ...env, PINLANE_CUFFT_LIBRARY: '/no/such/libcufft.so' });
+  const report = runJson('doctor', [], { ...env, PINLANE_NVRTC_LIBRARY: '/no/such/libnvrtc.so' });
   const [first, second] = report.gpus;
   assert.deepEqual(first.link, { generation: 3, width: 8, maxGeneration: 4, maxWidth: 16 });
   assert.deepEqual([first.copyEngines, first.context.bytes, first.addressesOrdinaryMemory], [2, 100 * MiB, false]);
@@ -26,7 +26,7 @@ test('it reports each card, its link and its peers, with what to do', { skip }, 
     [first.peers, second.peers, report.pinCap],
     [{ 'cuda:1': 'corrupt' }, { 'cuda:0': 'corrupt' }, null],
   );
-  assert.match(adviceOn(report.findings, 'cuFFT'), /pip install nvidia-cufft-cu12/);
+  assert.match(adviceOn(report.findings, 'NVRTC'), /pip install nvidia-cuda-nvrtc-cu12/);
   assert.match(adviceOn(report.findings, 'link'), /16 lanes/);
   assert.match(adviceOn(report.findings, 'peer cuda:1'), /ACS/);
 

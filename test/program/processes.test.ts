@@ -154,8 +154,7 @@ describe('a watched program', { skip: withoutDriverDouble }, () => {
 
   test("may be a program of pinlane's own", async () => {
     const body = "const gpu = await (await import('pinlane')).open('cuda'); gpu.empty(2 ** 24);";
-    const env = { ...onDouble(), PINLANE_CUFFT_LIBRARY: '/no/such' };
-    const { card } = await runOf([process.execPath, '--input-type=module', '-e', body], { env });
+    const { card } = await runOf([process.execPath, '--input-type=module', '-e', body], { env: onDouble() });
     assert.deepEqual(card.peak, ledger({ live: 64 }));
   });
 });

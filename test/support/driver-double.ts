@@ -1,4 +1,4 @@
-// A stand-in for the CUDA driver, cuFFT and NVML, for tests only: it enforces their rules, finishes queued work late,
+// A stand-in for the CUDA driver and NVML, for tests only: it enforces their rules, finishes queued work late,
 // and interprets the PTX that it is given. Its sources are in test/driver-double.
 import koffi from 'koffi';
 import { buildDriver, missingForBuild } from '../driver-double/build.js';
@@ -19,8 +19,6 @@ export interface DoubleSettings {
   memory?: number;
   /** What a context takes from its card; 100 MiB by default. */
   contextCost?: number;
-  /** What each cuFFT plan takes besides its work area; 0 by default. */
-  planCost?: number;
   /** What another process holds on each card. */
   otherProcess?: number;
   /** What NVML adds to this process's id, as it seems to in a container. */
@@ -55,7 +53,7 @@ export interface DriverDouble {
   configure(settings: DoubleSettings): void;
   /**
    * Lets `afterCalls` calls of `name` (or of `'any'`) pass, then fails the next `times`. A sticky status kills the
-   * current context. With `'any'`, cuFFT and NVML give the nearest status of their own.
+   * current context. With `'any'`, NVML gives the nearest status of its own.
    */
   failCall(name: string, afterCalls: number, status: number, times?: number): void;
   /** The call that a planned failure last hit, if one has. */
@@ -95,7 +93,6 @@ export function driverDoubleEnv(settings: DoubleSettings = {}): Record<string, s
   const library = build();
   return {
     PINLANE_CUDA_LIBRARY: library,
-    PINLANE_CUFFT_LIBRARY: library,
     PINLANE_NVML_LIBRARY: library,
     PINLANE_DOUBLE: settingLines(settings).join('\n'),
   };

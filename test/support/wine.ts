@@ -42,7 +42,7 @@ export function compileForWindows(source: string, ...flags: string[]): string {
 
 let drivers: string | undefined;
 
-/** The folder of the driver test double as nvcuda.dll, nvml.dll and cufft64_11.dll. */
+/** The folder of the driver test double as nvcuda.dll and nvml.dll. */
 export function windowsDriverFolder(): string {
   if (drivers) return drivers;
   const folder = scratchFolder();

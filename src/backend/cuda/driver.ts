@@ -100,6 +100,7 @@ const FATAL_CAUSES: Readonly<Partial<Record<number, string>>> = {
 
 export const ATTRIBUTE = {
   multiprocessors: 16,
+  cacheBytes: 38,
   copyEngines: 40,
   computeMajor: 75,
   computeMinor: 76,

@@ -31,7 +31,6 @@ export interface Compilation {
   readonly file: string;
   readonly flags: readonly string[];
   /** The text of each file that the source may include. */
-  readonly headers?: Readonly<Record<string, string>>;
   /** A kernel, as C++ would name it, whose symbol is wanted. */
   readonly kernel?: string;
 }
@@ -77,10 +76,9 @@ export class Nvrtc {
     return bytes;
   }
 
-  compile({ source, file, flags, headers = {}, kernel }: Compilation): Compiled {
+  compile({ source, file, flags, kernel }: Compilation): Compiled {
     const handle = new BigUint64Array(1);
-    const names = Object.keys(headers);
-    this.calls.nvrtcCreateProgram(handle, source, file, names.length, Object.values(headers), names);
+    this.calls.nvrtcCreateProgram(handle, source, file, 0, null, null);
     const program = handle[0]!;
     try {
       if (kernel !== undefined) this.calls.nvrtcAddNameExpression(program, kernel);

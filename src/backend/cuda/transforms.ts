@@ -17,7 +17,11 @@ import type { Stream } from './stream.js';
 const PARTIALS_ALIGNMENT = 256;
 
 export function chipOf(card: Card): Chip {
-  return { sharedBytes: card.attribute('sharedBytesPerBlock'), multiprocessors: card.attribute('multiprocessors') };
+  return {
+    sharedBytes: card.attribute('sharedBytesPerBlock'),
+    multiprocessors: card.attribute('multiprocessors'),
+    cacheBytes: card.attribute('cacheBytes'),
+  };
 }
 
 interface LoadedPair extends LoadedKernel {

@@ -72,6 +72,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
     libraries: {
       cuda: libraryFacts('cuda', version),
       nvml: libraryFacts('nvml', version),
+      // No transform uses cuFFT, but programs may read this field.
       cufft: libraryFacts('cufft', version),
       nvrtc: libraryFacts('nvrtc', version),
       cupti: libraryFacts('cupti', version),

@@ -92,11 +92,6 @@ function softwareLines({ host, driverVersion: version, libraries, gpus, failures
   return [
     driver,
     ...failures.map((failure): Line => ['GPU', failure + cpuServes]),
-    library(
-      'cuFFT',
-      'cufft',
-      `Every transform works without it, but lengths such as 1020 or 1000000 are slower. ${install('nvidia-cufft-cu12', 'libcufft')}`,
-    ),
     library('NVRTC', 'nvrtc', `Only your own CUDA C needs it. ${install('nvidia-cuda-nvrtc-cu12', 'cuda-nvrtc')}`),
     library(
       'CUPTI',

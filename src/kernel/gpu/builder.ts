@@ -36,7 +36,13 @@ export interface Access {
   readonly offset?: number;
   /** Where this fails, nothing is touched, and a load gives zeros. */
   readonly onlyIf?: Operand;
+  readonly caching?: Caching;
 }
+
+/** A hint for values that pass `once` and should be the first to leave the cache, or that another block wrote. */
+export type Caching = 'once' | 'shared';
+
+const CACHE_OPERATORS: Readonly<Record<Caching, string>> = { once: '.cs', shared: '.cg' };
 
 function heldAs(cell: Cell): ParameterType {
   return cell === 's8' || cell === 'u8' || cell === 's16' || cell === 'u16' ? 'i32' : cell;
@@ -93,10 +99,11 @@ export class Builder extends PtxArithmetic {
     return this.add(base, this.compute('i64', 'mul.wide.s32', index, literal('i32', itemBytes)));
   }
 
-  private memoryOpcode(verb: 'ld' | 'st', { cell, address, onlyIf }: Access, count: number): string {
+  private memoryOpcode(verb: 'ld' | 'st', { cell, address, onlyIf, caching }: Access, count: number): string {
     const guard = onlyIf ? `@${this.inRegister(onlyIf).text} ` : '';
     const type = cell === 'i32' || cell === 'i64' ? PTX_TYPES[cell] : cell;
-    return `${guard}${verb}.${address.type === 'i64' ? 'global' : 'shared'}${count > 1 ? `.v${count}` : ''}.${type}`;
+    const space = address.type === 'i64' ? `global${caching ? CACHE_OPERATORS[caching] : ''}` : 'shared';
+    return `${guard}${verb}.${space}${count > 1 ? `.v${count}` : ''}.${type}`;
   }
 
   /** One, two or four neighbours, of 16 bytes at most, which are aligned as a whole. */

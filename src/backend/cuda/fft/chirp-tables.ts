@@ -2,11 +2,14 @@
 // takes less time than compiling kernels for it would, and adds no error to a transform in single.
 import { elementCount } from '../../../core/shape.js';
 import { primeFactors } from '../../../kernel/gpu/fft/factors.js';
+import type { Address } from '../../address.js';
 import { storeRoot, storeRoots } from '../../cpu/fft/roots.js';
-import { columnsOf, type Counts, type Sides } from './chirp-passes.js';
+import type { FftProblem } from '../../fft.js';
+import { countsOf, type Counts, type Grid } from './grid-passes.js';
+import type { Holdings } from './plan.js';
 
 /** Its first `count` values. Squares would outgrow a double, so they are kept modulo a whole turn. */
-export function chirpOf(n: number, count: number): Float64Array {
+function chirpOf(n: number, count: number): Float64Array {
   const values = new Float64Array(2 * count);
   for (let j = 0, square = 0; j < count; square = (square + 2 * j + 1) % (2 * n), j++) {
     storeRoot(values, 2 * j, square, 2 * n);
@@ -63,7 +66,7 @@ function spectrumOf(values: Float64Array): Float64Array {
 }
 
 /** The spectrum of the chirp's reciprocal at each difference k - j, with the scale, in the order of the grids' bins. */
-export function gainsOf(chirp: Float64Array, { reads, writes }: Counts, sides: Sides): Float64Array {
+function gainsOf(chirp: Float64Array, { reads, writes }: Counts, sides: Grid['sides']): Float64Array {
   const padded = elementCount(sides);
   const wrapped = new Float64Array(2 * padded);
   for (let difference = 1 - reads; difference < writes; difference++) {
@@ -90,15 +93,15 @@ export function gainsOf(chirp: Float64Array, { reads, writes }: Counts, sides: S
   return gains;
 }
 
-/** The coarse and the fine turns of a grid, with a row for each bin of its columns. */
-export function turnsOf(sides: Sides, level: number): Float64Array[] {
-  const { groups, groupSize } = columnsOf(sides, level);
-  const [height, span] = [sides[level]!, elementCount(sides.slice(level))];
-  const table = (count: number, step: number): Float64Array => {
-    const values = new Float64Array(2 * height * count);
-    for (let at = 0; at < height * count; at++)
-      storeRoot(values, 2 * at, Math.floor(at / count) * (at % count) * step, span);
-    return values;
-  };
-  return [table(groups, groupSize), table(groupSize, 1)];
+/** How many complex values the tables have. */
+export function chirpValues(problem: FftProblem, sides: Grid['sides']): number {
+  const { reads, writes } = countsOf(problem);
+  return elementCount(sides) + Math.max(reads, writes);
+}
+
+/** The chirp and the gains. */
+export function chirpTables(holdings: Holdings, problem: FftProblem, sides: Grid['sides']): Address[] {
+  const counts = countsOf(problem);
+  const chirp = chirpOf(problem.n, Math.max(counts.reads, counts.writes));
+  return [chirp, gainsOf(chirp, counts, sides)].map((table) => holdings.upload(table));
 }

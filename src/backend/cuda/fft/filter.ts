@@ -1,12 +1,12 @@
 // A transform, a product with a response, and the way back, in one pass.
 import { itemSize, partDType, type DType } from '../../../core/dtype.js';
 import type { Expression, TransformKernel } from '../../../kernel/description.js';
-import { planConvolution } from '../../../kernel/gpu/fft/convolution.js';
+import { alone, planPass } from '../../../kernel/gpu/fft/convolution.js';
 import { planGains } from '../../../kernel/gpu/fft/gains.js';
 import { complexDType, type FftProblem, type FftRecipe } from '../../fft.js';
 import { CudaKernelPlan } from '../generated.js';
 import { input, operation } from './expressions.js';
-import { hasThinRuns } from './generated.js';
+import { hasThinRuns } from './one-pass.js';
 import { recipeOf, valueBytes, type Site } from './plan.js';
 
 /** A real line of even length travels as pairs, and one of odd length as complex values. */
@@ -33,13 +33,13 @@ export function filterRecipe(site: Site, problem: FftProblem, responseDType: DTy
     keptRank: 2,
     across: inner > 1 ? { load: itemSize(sourceDType), store: itemSize(sourceDType) } : {},
   };
-  const program = planConvolution(descriptionOf(problem), { gains: 1, prefetches: true }, walk, site.chip);
-  if (!program || hasThinRuns(problem, program)) return undefined;
+  const pass = planPass(descriptionOf(problem), { gains: 1, prefetches: true }, walk, { chip: site.chip });
+  if (!pass || hasThinRuns(problem, pass.form)) return undefined;
 
   const response = { n, isHalf: kind === 'fromReal', dtype: responseDType, complex };
   const [gains, trip] = [
     new CudaKernelPlan(site.stream, planGains(response)),
-    new CudaKernelPlan(site.stream, program),
+    new CudaKernelPlan(site.stream, alone(pass)),
   ];
   return recipeOf(site, [kind, n, outer, inner, responseDType], {
     path: 'one-pass filter kernel',

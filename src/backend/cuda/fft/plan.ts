@@ -20,29 +20,18 @@ export function valueBytes({ precision }: Pick<Site, 'precision'>): number {
   return precision === 'single' ? 8 : 16;
 }
 
-/** The tables and handles of one plan, which go together. */
+/** The tables and kernels of one plan, which go together. */
 export class Holdings {
   private readonly undo: (() => void)[] = [];
 
-  constructor(readonly site: Site) {}
-
-  onDestroy(step: () => void): void {
-    this.undo.push(step);
-  }
-
-  /** Room for `count` complex values. */
-  allocate(count: number): Address {
-    const { card } = this.site.stream;
-    const address = card.read('cuMemAlloc_v2', count * valueBytes(this.site));
-    this.onDestroy(() => card.undo('cuMemFree_v2', address));
-    return address;
-  }
+  constructor(private readonly site: Site) {}
 
   /** A table of interleaved complex values, in the plan's precision. */
   upload(values: ArrayLike<number>): Address {
     const { stream, link, precision } = this.site;
     const table = precision === 'single' ? new Float32Array(values) : new Float64Array(values);
-    const address = this.allocate(values.length / 2);
+    const address = stream.card.read('cuMemAlloc_v2', table.byteLength);
+    this.undo.push(() => stream.card.undo('cuMemFree_v2', address));
     // Not on the compute stream, where the driver could make this thread wait for all queued work.
     const side = link.lane(0).stream;
     stream.card.call('cuMemcpyHtoDAsync_v2', address, addressOf(table), table.byteLength, side);
@@ -52,7 +41,7 @@ export class Holdings {
 
   load({ recipe }: KernelPlan): LoadedKernel {
     const kernel = recipe.load();
-    this.onDestroy(() => kernel.unload());
+    this.undo.push(() => kernel.unload());
     return kernel;
   }
 
@@ -61,25 +50,22 @@ export class Holdings {
   }
 }
 
-/** Something that runs once it is built, and what it will cost. */
-export interface Blueprint<Run> {
+export type JobRun = FftPlan['run'];
+
+/** What a recipe says of its plan. */
+interface Parts {
   /** Which code runs, for people. */
   readonly path: string;
   /** Complex values that it holds. */
   readonly tableValues: number;
   /** Bytes of workspace that each run uses. */
   readonly workBytes: number;
-  build(holdings: Holdings): Run;
+  build(holdings: Holdings): JobRun;
 }
 
-/** Transforms a fixed number of contiguous complex rows, in place or from one place to another. */
-export type RowsRun = (target: Address, source: Address, inverse: boolean, scale: number, work: Address) => void;
-
-export type JobRun = FftPlan['run'];
-
 /** `variant` is whatever else than path and precision tells plans apart. */
-export function recipeOf(site: Site, variant: readonly (string | number)[], blueprint: Blueprint<JobRun>): FftRecipe {
-  const { path, tableValues, workBytes } = blueprint;
+export function recipeOf(site: Site, variant: readonly (string | number)[], parts: Parts): FftRecipe {
+  const { path, tableValues, workBytes } = parts;
   return {
     key: [path, site.precision, ...variant].join(' '),
     path,
@@ -88,7 +74,7 @@ export function recipeOf(site: Site, variant: readonly (string | number)[], blue
     create() {
       const holdings = new Holdings(site);
       try {
-        return { run: blueprint.build(holdings), destroy: () => holdings.destroy() };
+        return { run: parts.build(holdings), destroy: () => holdings.destroy() };
       } catch (error) {
         holdings.destroy();
         throw error;

@@ -5,7 +5,7 @@ import { accessTo } from '../elements.js';
 import type { StrideKind } from '../layout.js';
 import type { Operand } from '../operand.js';
 import type { TransformBuilder } from './builder.js';
-import type { OperandForm } from './form.js';
+import type { Form, OperandForm } from './form.js';
 import { stepName, type Lines } from './lines.js';
 import { remembering, type Anchor, type Spot } from './spots.js';
 
@@ -25,10 +25,12 @@ export class Addresses {
     private readonly builder: TransformBuilder,
     private readonly lines: Lines,
     private readonly width: 1 | 2,
+    private readonly index: Form['index'],
   ) {}
 
   private stepOf({ name, step }: Indexed): Operand {
-    return step === 'any' ? this.builder.parameter(stepName(name), 'i32') : this.builder.constant('i32', step);
+    const { builder, index } = this;
+    return step === 'any' ? builder.parameter(stepName(name), index) : builder.constant(index, step);
   }
 
   /** Moves an address, or with `size` 1 an offset, `count` elements along its line. */
@@ -37,7 +39,7 @@ export class Addresses {
     if (operand.step === 0) return start;
     if (operand.step === 1) return builder.item(start, count, size);
     if (count.known !== undefined) return builder.item(start, this.stepOf(operand), Number(count.known) * size);
-    return builder.item(start, builder.binary('mul', count, this.stepOf(operand)), size);
+    return builder.item(start, builder.binary('mul', builder.convert(count, this.index), this.stepOf(operand)), size);
   }
 
   stored(name: string, form: OperandForm, dtype: DType): Stored {
@@ -52,11 +54,12 @@ export class Addresses {
   }
 
   accessAt(operand: Stored, { anchor, offset }: Spot, element: number, onlyIf?: Operand): Access {
-    const { dtype, step, addressAt } = operand;
+    const { dtype, step, addressAt, caching } = operand;
     const count = offset * this.width + element;
-    if (step !== 'any' || count === 0) return accessTo(dtype, addressAt(anchor), onlyIf, step ? count : 0);
+    if (step !== 'any' || count === 0)
+      return { ...accessTo(dtype, addressAt(anchor), onlyIf, step ? count : 0), caching };
     const address = this.advanced(addressAt(anchor), operand, this.builder.constant('i32', count), itemSize(dtype));
-    return accessTo(dtype, address, onlyIf);
+    return { ...accessTo(dtype, address, onlyIf), caching };
   }
 
   offsetAt(operand: Indexed, { anchor, offset }: Spot, element: number): Operand {

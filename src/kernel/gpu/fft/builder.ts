@@ -1,12 +1,18 @@
 // What a transform needs beyond other kernels: tables, all of the card's shared memory, and signals between blocks.
-import { Builder, type Entry } from '../builder.js';
+import { Builder, type Entry, type ParameterType } from '../builder.js';
 import { BITS, literal, type Operand } from '../operand.js';
 
 export type Float = 'f32' | 'f64';
 export type Complex<Part = Operand> = readonly [re: Part, im: Part];
 
+/** For a parameter's name: the value that stands in for it, or its name in the signature. */
+type Renaming = (name: string) => Operand | string;
+
 export class TransformBuilder extends Builder {
   private readonly tables: string[] = [];
+  private parameterFor: Renaming | undefined;
+  /** Within `hopefully`: the conditions of the rare branches that were left out. */
+  private doubts: Operand[] | undefined;
 
   constructor(
     readonly float: Float,
@@ -17,6 +23,51 @@ export class TransformBuilder extends Builder {
   ) {
     super('transform', threads);
     this.directives.push(`.minnctapersm ${residentBlocks}`);
+  }
+
+  override parameter(name: string, type: ParameterType): Operand {
+    const found = this.parameterFor?.(name) ?? name;
+    return typeof found === 'string' ? super.parameter(found, type) : found;
+  }
+
+  /** Lets code that was written to be a whole kernel be one part of this one. */
+  withParameters(parameterFor: Renaming | undefined, write: () => void): void {
+    const outer = this.parameterFor;
+    this.parameterFor = parameterFor;
+    write();
+    this.parameterFor = outer;
+  }
+
+  /**
+   * What `hope` gives without its rare branches, so that the compiler can interleave the work on many values. Where any
+   * of those was due, it is what `careful` gives.
+   */
+  hopefully(hope: () => Operand[], careful: () => Operand[]): Operand[] {
+    const doubts: Operand[] = (this.doubts = []);
+    const hoped = hope();
+    this.doubts = undefined;
+    const isDoubtful = doubts.reduce((any, doubt) => this.binary('or', any, doubt), this.constant('bool', false));
+    return doubts.length > 0 ? this.rarely(isDoubtful, careful, hoped) : hoped;
+  }
+
+  override rarely(condition: Operand, rare: () => Operand[], usual: Operand[]): Operand[] {
+    if (!this.doubts || condition.known !== undefined) return super.rarely(condition, rare, usual);
+    this.doubts.push(condition);
+    return usual;
+  }
+
+  /** A doubt within a loop would be that of its last round only. */
+  override repeat(...loop: Parameters<Builder['repeat']>): Operand[] {
+    const { doubts } = this;
+    this.doubts = undefined;
+    const state = super.repeat(...loop);
+    this.doubts = doubts;
+    return state;
+  }
+
+  /** Barriers do not wait for threads that have ended. */
+  exitUnless(condition: Operand): void {
+    this.lines.push(`@!${this.inRegister(condition).text} exit;`);
   }
 
   get valueBytes(): number {
@@ -56,13 +107,29 @@ export class TransformBuilder extends Builder {
     this.lines.push(`st.volatile.global.b32 [${address.text}], ${this.copy(literal('i32', 1)).text};`);
   }
 
-  awaitFlag(address: Operand): void {
-    const flag = (): Operand => this.compute('i32', 'ld.volatile.global.b32', { text: `[${address.text}]` });
+  /** Waits until a counter or a flag is at least `count`. */
+  awaitCount(address: Operand, count: Operand | number): void {
+    const current = (): Operand => this.compute('i32', 'ld.volatile.global.b32', { text: `[${address.text}]` });
     this.repeat(
       [],
-      () => this.compare('equal', flag(), 0),
+      () => this.less(current(), count),
       () => [],
     );
+  }
+
+  // Old cards have no releasing store and no acquiring load, so each is a fence beside a relaxed access. A fence is
+  // slow, so one thread acts for its block, and a barrier joins it to the others.
+
+  /** Counts this block in, and releases all that it did before its last barrier. */
+  release(counter: Operand): void {
+    this.lines.push('membar.gl;');
+    this.countUp(counter);
+  }
+
+  /** Acquires what `count` blocks released, for all that this block does after its next barrier. */
+  acquire(counter: Operand, count: Operand): void {
+    this.awaitCount(counter, count);
+    this.lines.push('membar.gl;');
   }
 
   /** Acts on each index where its condition holds. Neighbours with one condition share a branch, which ptxas would not see. */

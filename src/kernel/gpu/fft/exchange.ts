@@ -24,6 +24,17 @@ export class Exchange {
     this.inUse = form.resizing || form.summedRank > 0;
   }
 
+  private meet(): void {
+    this.builder.barrier();
+    this.afterFirstBarrier?.();
+    this.afterFirstBarrier = undefined;
+  }
+
+  /** For lines so short that their threads trade nothing. */
+  meetAtLeastOnce(): void {
+    if (!this.form.exchanges.some(Boolean)) this.meet();
+  }
+
   /** `meanwhile` runs when no value is in a register, which is the time to ask for twiddles. */
   trade(number: number, from: Held, to: readonly Spot[], meanwhile?: () => void): Complex[] {
     const { builder, form } = this;
@@ -52,11 +63,8 @@ export class Exchange {
       );
       const isLast = parts.includes(1);
       if (isLast) meanwhile?.();
-      builder.barrier();
-      if (isLast) {
-        this.afterFirstBarrier?.();
-        this.afterFirstBarrier = undefined;
-      }
+      if (isLast) this.meet();
+      else builder.barrier();
       return to.map((spot) => builder.load(accessTo(spot), parts.length));
     };
     if (!form.byParts) return turn([0, 1]).map(([re, im]) => [re!, im!]);

@@ -1,4 +1,4 @@
-const PRIMES = [2, 3, 5, 7, 11, 13];
+const PRIMES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31];
 
 /** In rising order. Undefined for a length with a factor that has no butterfly. */
 export function primeFactors(n: number): number[] | undefined {

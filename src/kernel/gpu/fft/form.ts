@@ -2,11 +2,12 @@
 import { itemSize, partDType } from '../../../core/dtype.js';
 import { clamp, KiB } from '../../../core/size.js';
 import type { TransformKernel } from '../../description.js';
+import type { Caching } from '../builder.js';
 import type { StrideKind } from '../layout.js';
 import { range } from '../lists.js';
 import { countInstructions } from '../workload.js';
 import { paddingOf, type Padding, type Trade, type Visit } from './banks.js';
-import { RULES, scheduleOf, type Schedule } from './schedule.js';
+import { scheduleOf, SHORT_RUN_BYTES, type Schedule } from './schedule.js';
 
 /** The driver keeps about this much shared memory for each block. */
 const RESERVED_SHARED_BYTES = KiB;
@@ -16,6 +17,8 @@ export interface Chip {
   /** The most that a block may have, which is about what a multiprocessor has. */
   readonly sharedBytes: number;
   readonly multiprocessors: number;
+  /** Of the cache that all multiprocessors share. */
+  readonly cacheBytes: number;
 }
 
 /**
@@ -28,6 +31,7 @@ export interface OperandForm {
   readonly step: StrideKind;
   /** Whether lines differ in it, so that it comes from memory and not from a cache. */
   readonly streams: boolean;
+  readonly caching?: Caching;
 }
 
 export interface WalkForm {
@@ -44,6 +48,8 @@ export interface WalkForm {
   readonly partial: boolean;
   /** Whether the lines change size in their own memory. */
   readonly resizing: boolean;
+  /** What holds a distance along a line, in elements. */
+  readonly index: 'i32' | 'i64';
 }
 
 /** How a block goes about its lines. */
@@ -60,6 +66,10 @@ export interface BlockForm extends Schedule {
 }
 
 export type Form = WalkForm & BlockForm;
+
+export function threadsOf({ lines, lineThreads }: Schedule): number {
+  return lines * lineThreads;
+}
 
 /** A real line of even length is transformed as half as many complex values. */
 export function isHalved({ transform, n }: TransformKernel): boolean {
@@ -113,7 +123,12 @@ export function isBusy({ load, store }: TransformKernel): boolean {
   return countInstructions([load]) + countInstructions([store]) > BUSY_INSTRUCTIONS;
 }
 
-export function blockFormOf(description: TransformKernel, across: Across, chip: Chip): BlockForm | undefined {
+export function blockFormOf(
+  description: TransformKernel,
+  across: Across,
+  chip: Chip,
+  isRelayed: boolean,
+): BlockForm | undefined {
   const { n, load, store, finish } = description;
   const length = isHalved(description) ? n / 2 : n;
   const partBytes = itemSize(partDType(load.dtype));
@@ -125,12 +140,13 @@ export function blockFormOf(description: TransformKernel, across: Across, chip: 
     acrossBytes: narrowest === Infinity ? undefined : Math.max(4, narrowest),
     keptBytes: finish ? itemSize(store.dtype) * (description.transform === 'toReal' ? 2 : 1) : 0,
     busy: isBusy(description),
+    isRelayed,
     mostValues: Math.floor(chip.sharedBytes / partBytes / 1.02),
   });
   if (!schedule) return undefined;
 
   const isShort = (radix: number): boolean =>
-    Math.min(schedule.lineThreads, length / radix) * valueBytes < RULES.shortRun;
+    Math.min(schedule.lineThreads, length / radix) * valueBytes < SHORT_RUN_BYTES;
   const direction = (acrossBytes: number | undefined, flat: boolean): Direction =>
     acrossBytes ? 'across' : flat ? 'flat' : 'along';
   const sides = {

@@ -8,17 +8,16 @@ import type { Operand } from '../operand.js';
 import { evaluateAt } from '../positions.js';
 import { TransformBuilder, type Float } from './builder.js';
 import { Exchange } from './exchange.js';
-import { isHalved, type Form } from './form.js';
+import { isHalved, threadsOf, type Form } from './form.js';
 import { linesFrom, type Lines } from './lines.js';
 import { announceRead, drawTicket, waitUntilFree } from './resizing.js';
-import { RULES } from './schedule.js';
 import { Side } from './side.js';
 import { Stages, type Results } from './stages.js';
 
 export function generateTransform(description: TransformKernel, form: Form): Entry {
   const { transform, load, scale, store, finish } = description;
   const float = machineOf(load.dtype) as Float;
-  const builder = new TransformBuilder(float, form.lines * form.lineThreads, form.residentBlocks, form.sharedBytes);
+  const builder = new TransformBuilder(float, threadsOf(form), form.residentBlocks, form.sharedBytes);
   const loadWidth = isHalved(description) && transform === 'fromReal' ? 2 : 1;
   const storeWidth = isHalved(description) && transform === 'toReal' ? 2 : 1;
 
@@ -45,7 +44,7 @@ export function generateTransform(description: TransformKernel, form: Form): Ent
   function transformed(lines: Lines): Results {
     const { spots, elements } = stages.run((wanted) => {
       const loaded = new Side(builder, form, lines, loadWidth).evaluate(load, wanted);
-      if (RULES.prefetch && form.load === 'along' && form.summedRank === 0) prefetch();
+      if (form.load === 'along' && form.summedRank === 0) prefetch();
       return loaded;
     });
     const factor = scale && evaluateAt(builder, [scale], [{ inputs: [], counters: [] }], 1)[0]![0]![0];

@@ -23,11 +23,12 @@ import {
 import { generateTransform } from './generate.js';
 import { counterName, stepName, strideName } from './lines.js';
 import { progressBytes } from './resizing.js';
-import { RULES } from './schedule.js';
 import { closingOf, turnsOf, type Closing } from './sums.js';
 
-/** Lines, and the elements from one end of a line to the other, are counted in 32 bits. */
+/** Lines are counted in 32 bits, and so are the elements from one end of a line to the other where they can be. */
 const MOST_COUNT = 2 ** 31 - 2 ** 24;
+/** For each multiprocessor, how far ahead of itself a block calls input into the cache. */
+const PREFETCHED_BYTES = 16 * KiB;
 
 const blockForms = new Recent<{ readonly form: BlockForm | undefined }>(256);
 
@@ -37,7 +38,11 @@ export interface TransformProgram extends Program {
   readonly closing?: Closing;
 }
 
-function rememberedBlockForm(description: TransformKernel, across: Across, chip: Chip): BlockForm | undefined {
+function rememberedBlockForm(
+  description: TransformKernel,
+  across: Across,
+  { chip, isRelayed = false }: Conditions,
+): BlockForm | undefined {
   const { transform, n, load, store, finish } = description;
   const key = JSON.stringify([
     transform,
@@ -47,13 +52,15 @@ function rememberedBlockForm(description: TransformKernel, across: Across, chip:
     isBusy(description),
     across,
     chip.sharedBytes,
-    RULES,
+    isRelayed,
   ]);
-  return (blockForms.get(key) ?? blockForms.keep(key, { form: blockFormOf(description, across, chip) })).form;
+  return (blockForms.get(key) ?? blockForms.keep(key, { form: blockFormOf(description, across, chip, isRelayed) }))
+    .form;
 }
 
 export interface Conditions {
   readonly chip: Chip;
+  readonly isRelayed?: boolean;
   /** For partial sums. */
   readonly mostScratch: number;
   /** For contiguous lines that change size by less than half in their own memory. Scratch memory must hold zeros. */
@@ -64,13 +71,14 @@ export interface Conditions {
 export function planTransform(
   description: TransformKernel,
   walk: Arranged,
-  { chip, mostScratch, resizing }: Conditions,
+  conditions: Conditions,
 ): TransformProgram | undefined {
+  const { chip, mostScratch, resizing } = conditions;
   const { transform, n, store } = description;
   const { shape, keptRank } = walk;
   const [kept, terms] = [elementCount(shape.slice(0, keptRank)), elementCount(shape.slice(keptRank, -1))];
   const reaches = [...walk.inputs, ...walk.counters, ...walk.targets].map((strides) => n * Math.abs(strides.at(-1)!));
-  const block = Math.max(kept, terms, ...reaches) < MOST_COUNT && rememberedBlockForm(description, walk.across, chip);
+  const block = Math.max(kept, terms) < MOST_COUNT && rememberedBlockForm(description, walk.across, conditions);
   if (!block) return undefined;
 
   const segmentBytes = kept * resultLength(description) * itemSize(store.dtype);
@@ -90,7 +98,7 @@ export function planTransform(
     blocks,
     firstBlock: grows ? blocks - 1 : 0,
     blockStep: grows ? -1 : 1,
-    blocksAhead: Math.ceil((RULES.prefetch * KiB * chip.multiprocessors) / blockBytes),
+    blocksAhead: Math.ceil((PREFETCHED_BYTES * chip.multiprocessors) / blockBytes),
   };
   const formOf = (name: string, strides: Strides, segmentStride = 0): OperandForm => {
     const [others, step] = [strides.slice(0, -1), strides.at(-1)!];
@@ -116,11 +124,12 @@ export function planTransform(
     padded: shape.at(-1)! < (transform === 'toReal' ? binCount(n) : n),
     partial: closing !== undefined,
     resizing: resizing !== undefined,
+    index: Math.max(...reaches) < MOST_COUNT ? 'i32' : 'i64',
   };
   return {
     form,
     module: {
-      key: `${keyOf(description)} ${JSON.stringify([form, RULES])}`,
+      key: `${keyOf(description)} ${JSON.stringify(form)}`,
       generate: () => [generateTransform(description, form)],
     },
     launches: [{ entry: 0, blocks: [blocks, 1], settings }],

@@ -42,7 +42,7 @@ export function waitUntilFree(builder: TransformBuilder, block: Operand): void {
     );
     const isCovered = builder.less(builder.binary('mul', other, source), builder.add(start, target));
     const exists = builder.less(other, builder.parameter('blocks', 'i64'));
-    builder.when(builder.and(isCovered, exists), () => builder.awaitFlag(flagOf(builder, other)));
+    builder.when(builder.and(isCovered, exists), () => builder.awaitCount(flagOf(builder, other), 1));
   });
   builder.barrier();
 }

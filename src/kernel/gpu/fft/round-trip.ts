@@ -1,7 +1,6 @@
 // A transform, a product with gains, and the way back, while the values stay on the chip. The matrix of a transform is
 // symmetric, so the way back runs the stages from the last to the first: it starts where the values are, and ends where
 // they were loaded.
-import { WARP } from '../builder.js';
 import { cut } from '../lists.js';
 import type { Complex, TransformBuilder } from './builder.js';
 import { Butterflies } from './butterflies.js';
@@ -9,8 +8,6 @@ import type { Exchange, Held } from './exchange.js';
 import type { Form } from './form.js';
 import { Spots, type Butterfly, type Spot } from './spots.js';
 import { swapped, type Stages } from './stages.js';
-
-export const TRIP = { shuffles: true, prefetch: true, block: 0, width: 2048, uneven: 1.15, resident: 1 };
 
 /** The gain that lies this many lines' lengths past a bin's own. */
 export type Gains = (spot: Spot, plane: number) => Complex;
@@ -29,39 +26,11 @@ export class RoundTrip {
     this.maths = new Butterflies(builder);
   }
 
-  /** Where a line lies within a warp, the mirrors of a thread's bins are all in one other thread, in the opposite order. */
-  private mirrorsInWarp({ spots, values }: Held): Complex[] {
-    const { builder } = this;
-    const { length, lineThreads } = this.form;
-    const own = spots[0]!.anchor.position;
-    const distance = builder.binary('xor', own, builder.and(builder.unary('neg', own), lineThreads - 1));
-    const isFirst = builder.compare('equal', own, 0);
-    const valueAt = new Map(spots.map(({ offset }, index) => [offset, values[index]!]));
-    return spots.map(({ offset }) => {
-      const [ofOthers, ofFirst] = [
-        valueAt.get(length - lineThreads - offset)!,
-        valueAt.get((length - offset) % length)!,
-      ];
-      const [re, im] = ofOthers.map((part, index) =>
-        builder.select(isFirst, ofFirst[index]!, builder.shuffle(part, distance)),
-      );
-      return [re!, im!];
-    });
-  }
-
-  /** Bin `length - k` for each bin k. */
-  private mirrorsOf(held: Held): Complex[] {
-    const { length, lineThreads, radices, store } = this.form;
-    const fillsWarps = WARP % lineThreads === 0 && this.builder.threads % WARP === 0;
-    const isEven = held.values.length * lineThreads === length;
-    if (TRIP.shuffles && store !== 'across' && fillsWarps && isEven) return this.mirrorsInWarp(held);
-    return this.exchange.trade(radices.length, held, this.spots.cyclicMirrors(held.spots));
-  }
-
   /** A line of pairs of real values needs a second gain, for the conjugate of each bin's mirror. */
   private weighed(held: Held, gains: Gains, paired: boolean): Complex[] {
     const { builder, maths } = this;
-    const mirrors = paired ? this.mirrorsOf(held) : undefined;
+    const stages = this.form.radices.length;
+    const mirrors = paired ? this.exchange.trade(stages, held, this.spots.cyclicMirrors(held.spots)) : undefined;
     return held.spots.map((spot, index) => {
       const own = maths.product(held.values[index]!, gains(spot, 0));
       if (!mirrors) return own;

@@ -5,23 +5,18 @@ import { WARP } from '../builder.js';
 import { range } from '../lists.js';
 import { factorings, primeFactors } from './factors.js';
 
-export const RULES = {
-  shortValues: 16,
-  shortSpare: 44,
-  shortRun: 64,
-  brokenRun: 0.25,
-  longValues: 16,
-  leastRun: 128,
-  share: 0.76,
-  prefetch: 16,
-};
-
 /** Threads that blocks aim at, and the bytes of a run in memory that is as good as a longer one. */
 const ROW_THREADS = 128;
 const COLUMN_THREADS = 256;
 const FULL_RUN_BYTES = 256;
 /** Of values in a block, so that a multiprocessor holds two. */
 const ROOMY_BLOCK_BYTES = 64 * KiB;
+/** The same in a relay, whose blocks also wait for each other. */
+const RELAYED_BLOCK_BYTES = 32 * KiB;
+/** Columns give up length of run down to this many bytes for that room. */
+const FAIR_RUN_BYTES = 128;
+/** Rows whose threads would meet memory in shorter runs than this are taken flat. */
+export const SHORT_RUN_BYTES = 64;
 /** Below this length a thread has many addresses to keep, and is better off with fewer values. */
 const SHORT_LENGTH = 512;
 
@@ -34,11 +29,16 @@ const MOST_RESIDENT_BLOCKS = 16;
 const LEAST_SPARE_REGISTERS = 16;
 /** Of a thread's registers, for lines that fit in no other way. */
 const MOST_VALUE_REGISTERS = 100;
+/** Of a multiprocessor's registers, for the values of one block of columns. */
+const MOST_VALUE_SHARE = 0.76;
+/** Registers beside a thread's values that keep it from spilling: as a rule, in a short row, and where it is busy. */
+const SPARE_REGISTERS = { plain: 20, short: 44, busy: 56 };
 /** Of values in a multiprocessor: with fewer, memory idles while they are transformed. */
 const WANTED_RESIDENT_BYTES = 96 * KiB;
 
 /** Instructions for each value: of a butterfly for each prime in its radix, and of a stage's twiddles and exchange. */
-const PRIME_COST: Readonly<Record<number, number>> = { 2: 2.3, 3: 4.5, 5: 7, 7: 9.5, 11: 13.5, 13: 15.5 };
+const SMALL_PRIME_COST: Readonly<Record<number, number>> = { 2: 2.3, 3: 4.5, 5: 7 };
+const primeCost = (prime: number): number => SMALL_PRIME_COST[prime] ?? prime + 2.5;
 const STAGE_COST = 12;
 
 /** What is to be scheduled. */
@@ -54,6 +54,8 @@ export interface Demand {
   readonly busy: boolean;
   /** The most values that a block can exchange. */
   readonly mostValues: number;
+  /** In a relay, blocks of rows share a launch with blocks of columns, and aim at as many threads. */
+  readonly isRelayed: boolean;
 }
 
 export interface Schedule {
@@ -87,17 +89,19 @@ function idleShare(threads: number): number {
 }
 
 /** Rows fill a small block, with as few idle threads as may be. */
-function rowsInBlock({ length, mostValues }: Demand, lineThreads: number): number {
-  const most = clamp(Math.floor(Math.min((2 * ROW_THREADS) / lineThreads, mostValues / length)), 1, MOST_THREADS);
+function rowsInBlock({ length, mostValues, isRelayed }: Demand, lineThreads: number): number {
+  const rowThreads = isRelayed ? COLUMN_THREADS : ROW_THREADS;
+  const most = clamp(Math.floor(Math.min((2 * rowThreads) / lineThreads, mostValues / length)), 1, MOST_THREADS);
   const cost = (lines: number): number =>
-    idleShare(lines * lineThreads) + 0.05 * Math.abs(Math.log2((lines * lineThreads) / ROW_THREADS));
+    idleShare(lines * lineThreads) + 0.05 * Math.abs(Math.log2((lines * lineThreads) / rowThreads));
   return range(most).reduce((best, index) => (cost(index + 1) < cost(best) ? index + 1 : best), 1);
 }
 
 /** Columns want long runs in memory, and two blocks in a multiprocessor unless that leaves the runs too short. */
-function columnsInBlock({ length, valueBytes, mostValues }: Demand, acrossBytes: number): number {
+function columnsInBlock({ length, valueBytes, mostValues, isRelayed }: Demand, acrossBytes: number): number {
   let lines = FULL_RUN_BYTES / acrossBytes;
-  while (lines * acrossBytes > RULES.leastRun && lines * length * valueBytes > ROOMY_BLOCK_BYTES) lines /= 2;
+  const roomyBytes = isRelayed ? RELAYED_BLOCK_BYTES : ROOMY_BLOCK_BYTES;
+  while (lines * acrossBytes > FAIR_RUN_BYTES && lines * length * valueBytes > roomyBytes) lines /= 2;
   while (lines > 1 && lines * length > mostValues) lines /= 2;
   return lines;
 }
@@ -110,22 +114,23 @@ function rate(demand: Demand, radices: number[], lineThreads: number, lines: num
   const fits = registers <= MOST_VALUE_REGISTERS && registers + LEAST_SPARE_REGISTERS <= registersEach(threads, 1);
   if (threads > MOST_THREADS || !fits) return undefined;
 
-  const isShortRow = demand.acrossBytes === undefined && length < SHORT_LENGTH;
-  const wanted = 1.25 * registers + (isShortRow ? RULES.shortSpare : 20);
+  const isRow = demand.acrossBytes === undefined;
+  const isShortRow = isRow && length < SHORT_LENGTH;
+  const wanted = 1.25 * registers + SPARE_REGISTERS[isShortRow ? 'short' : demand.busy && isRow ? 'busy' : 'plain'];
   let residentBlocks = Math.min(MOST_RESIDENT_BLOCKS, Math.floor(MOST_THREADS / roundUp(threads, WARP)));
   while (residentBlocks > 1 && registersEach(threads, residentBlocks) < wanted) residentBlocks--;
 
   const instructions = radices.reduce((total, radix, stage) => {
-    const each = primeFactors(radix)!.reduce((sum, prime) => sum + PRIME_COST[prime]!, STAGE_COST);
+    const each = primeFactors(radix)!.reduce((sum, prime) => sum + primeCost(prime), STAGE_COST);
     return total + (each * held[stage]! * lineThreads) / length;
   }, 0);
   const excess = (ratio: number): number => Math.max(0, Math.log2(ratio));
-  const mostBytes = 8 * (isShortRow ? RULES.shortValues : demand.busy ? RULES.longValues : 32);
+  const mostBytes = isShortRow || demand.busy ? 128 : 256;
   // A short run that is stored in several rounds leaves parts of sectors behind.
   const run = lineThreads * valueBytes;
-  const isBroken = isShortRow && run >= RULES.shortRun && held.at(-1)! > radices.at(-1)!;
+  const isBroken = isShortRow && run >= SHORT_RUN_BYTES && held.at(-1)! > radices.at(-1)!;
   const penalty =
-    (isBroken ? RULES.brokenRun * excess(FULL_RUN_BYTES / run) : 0) +
+    (isBroken ? 0.25 * excess(FULL_RUN_BYTES / run) : 0) +
     0.3 * excess(WANTED_RESIDENT_BYTES / (residentBlocks * lines * length * valueBytes)) +
     1.5 * excess(wanted / registersEach(threads, residentBlocks)) +
     2 * excess((Math.max(...held) * valueBytes) / mostBytes) +
@@ -135,7 +140,7 @@ function rate(demand: Demand, radices: number[], lineThreads: number, lines: num
 
 function cheapest(demand: Demand, linesFor: (lineThreads: number) => number): Schedule | undefined {
   const { length, valueBytes } = demand;
-  const largest = 256 / valueBytes;
+  const largest = Math.max(256 / valueBytes, ...primeFactors(length)!);
   const stages = Math.ceil(Math.log(length) / Math.log(largest)) + 2;
   let best: [number, Schedule] | undefined;
   for (const radices of factorings(length, stages, largest).map(ordered)) {
@@ -158,7 +163,7 @@ export function scheduleOf(demand: Demand): Schedule | undefined {
     const known: number[] = [];
     return cheapest(demand, (lineThreads) => (known[lineThreads] ??= rowsInBlock(demand, lineThreads)));
   }
-  const roomy = Math.min(mostValues, (RULES.share * 4 * REGISTERS) / (demand.valueBytes + demand.keptBytes));
+  const roomy = Math.min(mostValues, (MOST_VALUE_SHARE * 4 * REGISTERS) / (demand.valueBytes + demand.keptBytes));
   for (let lines = columnsInBlock({ ...demand, mostValues: roomy }, acrossBytes); lines >= 1; lines /= 2) {
     const schedule = cheapest(demand, (lineThreads) => {
       let count = lines;

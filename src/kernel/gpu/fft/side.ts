@@ -36,7 +36,7 @@ export class Side {
     /** Whether a spot exists, for lines that differ in that. */
     private readonly holds?: (spot: Spot) => Operand,
   ) {
-    this.addresses = new Addresses(builder, lines, width);
+    this.addresses = new Addresses(builder, lines, width, form.index);
   }
 
   private inputsOf(expression: Expression, kind: 'input' | 'gather'): Input[] {
@@ -102,10 +102,11 @@ export class Side {
           return { inputs: slots, counters: counts, reduced: reduced?.[index * width + element] };
         });
       };
-      const results = unrolled
-        ? spots.flatMap((spot, index) => evaluateAt(builder, [expression], positionsAt(spot, index), width))
-        : this.inTurns(expression, spots.flatMap(positionsAt), floorPowerOfTwo(UNROLLED_CODE / 2 / instructions));
-      return results.flat(2);
+      const inTurns = (most: number): Operand[] => this.inTurns(expression, spots.flatMap(positionsAt), most).flat(2);
+      const atOnce = (): Operand[] =>
+        spots.flatMap((spot, index) => evaluateAt(builder, [expression], positionsAt(spot, index), width)).flat(2);
+      if (!unrolled) return inTurns(floorPowerOfTwo(UNROLLED_CODE / 2 / instructions));
+      return reduced ? builder.hopefully(atOnce, () => inTurns(1)) : atOnce();
     };
     const hasOneWay = padded || !unrolled || gathered.length + counters.size > 0;
     const parts = hasOneWay ? compute(false) : this.addresses.inPairsOrNot(inputs, spots, compute);

@@ -2,7 +2,7 @@
 import { range } from '../lists.js';
 import type { Operand } from '../operand.js';
 import type { TransformBuilder } from './builder.js';
-import { goesAcross, spanBefore, type BlockForm, type Direction } from './form.js';
+import { goesAcross, spanBefore, threadsOf, type BlockForm, type Direction } from './form.js';
 import { roundsOf } from './schedule.js';
 
 /** What differs from thread to thread. Spots that share one share the work of finding its addresses. */
@@ -94,9 +94,9 @@ export class Spots {
     if (direction !== 'flat') {
       return rounds.map((round) => this.within(this.seat(direction === 'across'), round * lineThreads, count));
     }
-    const block = { line: builder.constant('i32', 0), position: builder.thread(), bound: builder.threads };
+    const block = { line: builder.constant('i32', 0), position: builder.thread(), bound: threadsOf(this.form) };
     return rounds.map((round) => {
-      const { anchor, offset, owned } = this.within(block, round * builder.threads, lines * count);
+      const { anchor, offset, owned } = this.within(block, round * threadsOf(this.form), lines * count);
       const [line, position] = builder.divide(builder.add(anchor.position, offset), count);
       return { anchor: { line, position, bound: count }, offset: 0, owned };
     });

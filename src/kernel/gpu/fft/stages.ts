@@ -111,7 +111,15 @@ export class Stages {
     let weights: Complex[] = [];
     const both = [...low, ...this.spots.cyclicMirrors(low)];
     const values = exchange.trade(last, held, both, () => (weights = this.weights(low)));
-    return { spots: [...low, ...this.spots.mirrors(low)], values: this.mixed(values, weights, 0.5) };
+    const spots = this.withMirrors(low);
+    return { spots, values: this.mixed(values, weights, 0.5).slice(0, spots.length) };
+  }
+
+  /** A last round that has only the middle bin needs no mirror. */
+  private withMirrors(low: readonly Spot[]): Spot[] {
+    const { length, lineThreads, store } = this.form;
+    const endsWithMiddle = store !== 'flat' && length % (2 * lineThreads) === 0;
+    return [...low, ...this.spots.mirrors(endsWithMiddle ? low.slice(0, -1) : low)];
   }
 
   stage(stage: number, butterflies: readonly Butterfly[], held: Held): Held {
@@ -163,6 +171,6 @@ export class Stages {
       return this.spots.butterflies(form.radices.length - 1).flatMap(({ outputs }) => outputs);
     }
     const low = this.spots.inOrder(binCount(form.length), form.store);
-    return isHalved(description) ? [...low, ...this.spots.mirrors(low)] : low;
+    return isHalved(description) ? this.withMirrors(low) : low;
   }
 }

@@ -21,11 +21,12 @@ export function windowSettings(end: End, { first, count }: Window): Settings {
 /** Gives whether a spot lies in the window. */
 export function windowOf(builder: TransformBuilder, form: Form, lines: Lines, end: End): (spot: Spot) => Operand {
   const name = counterName(0);
-  const [first, count] = [builder.parameter(`${end}First`, 'i32'), builder.parameter(`${end}Count`, 'i32')];
-  const step = form.counters[0]!.step === 1 ? builder.constant('i32', 1) : builder.parameter(stepName(name), 'i32');
+  const { index } = form;
+  const [first, count] = [builder.parameter(`${end}First`, index), builder.parameter(`${end}Count`, index)];
+  const step = form.counters[0]!.step === 1 ? builder.constant(index, 1) : builder.parameter(stepName(name), index);
   const placeOf = remembering(({ line, position }: Anchor) => {
-    const start = builder.binary('sub', builder.convert(lines(line).offsetIn(name), 'i32'), first);
-    return builder.multiplyAdd(position, step, start);
+    const start = builder.binary('sub', builder.convert(lines(line).offsetIn(name), index), first);
+    return builder.multiplyAdd(builder.convert(position, index), step, start);
   });
   return ({ anchor, offset }) =>
     builder.compare('lessUnsigned', builder.multiplyAdd(step, offset, placeOf(anchor)), count);

@@ -1,3 +1,0 @@
-#include "fft-rows.cuh"
-
-ROWS_KERNEL(double, 4096)

@@ -1,7 +1,0 @@
-#include "fft-rows.cuh"
-#include "fft-chain.cuh"
-#include "fft-columns.cuh"
-
-ROWS_KERNEL(double, 512)
-CHAIN_KERNEL(double, 512)
-COLUMNS_KERNEL(double, 512)
