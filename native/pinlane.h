@@ -1,11 +1,15 @@
 /*
  * Hands OpenGL textures and sound to `pinlane record -- PROGRAM`. There is nothing to link, except -ldl before glibc 2.34.
- * Each function finds the one of its name in the library that the recorder preloads, so the program also runs alone.
+ * Each function finds the one of its name in the library that the recorder puts in, so the program also runs alone.
  */
 #ifndef PINLANE_H
 #define PINLANE_H
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 #include <string.h>
 
 enum {
@@ -17,10 +21,15 @@ enum {
 };
 
 static inline void *pinlane_find_(const char *name) {
+#ifdef _WIN32
+  HMODULE library = GetModuleHandleA("capture-windows-x64.dll");
+  return library ? (void *)GetProcAddress(library, name) : NULL;
+#else
   void *program = dlopen(NULL, RTLD_LAZY);
   void *found = dlsym(program, name);
   dlclose(program);
   return found;
+#endif
 }
 
 /**

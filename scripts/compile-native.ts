@@ -5,7 +5,6 @@ import { basename, join } from 'node:path';
 import {
   findWindowsTool,
   inPackage,
-  isMadeFor,
   NATIVE_FLAGS,
   NATIVE_LIBRARIES,
   prebuiltName,
@@ -72,9 +71,9 @@ export function compileNativeLibraries(): Map<string, Buffer> {
       ...libraries.map((library) =>
         compile('clang-16', prebuiltName(library, 'linux'), [...FOR_LINUX, ...sourcesOf(library), ...glibc]),
       ),
-      ...libraries
-        .filter((library) => isMadeFor(library, 'windows'))
-        .map((library) => forWindows(prebuiltName(library, 'windows'), ['-shared', ...sourcesOf(library, 'windows')])),
+      ...libraries.map((library) =>
+        forWindows(prebuiltName(library, 'windows'), ['-shared', ...sourcesOf(library, 'windows')]),
+      ),
       ...WINDOWS_TOOLS.map((tool) =>
         forWindows(basename(findWindowsTool(tool)), ['-municode', inPackage(`native/${tool}/${tool}.c`)]),
       ),

@@ -1,5 +1,5 @@
 // Draws a bar that slides over a clear background, into a texture, and hands each frame to the recorder.
-//   cc -I native examples/capture/offscreen.c -o offscreen -ldl
+//   cc -I native examples/capture/offscreen.c -o offscreen -ldl    (on Windows: -lopengl32 -lgdi32)
 //   pinlane record -o take.mkv --every-frame -- ./offscreen
 #include <pinlane.h>
 

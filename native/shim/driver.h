@@ -7,7 +7,7 @@ struct memory_kind {
   struct {
     int type, id;
   } location;
-  void *unused[2];
+  void *win32HandleMetaData, *unused;
 };
 
 #ifndef CUDA_VERSION
@@ -19,7 +19,7 @@ typedef struct {
 } CUuuid;
 #endif
 
-enum { ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1, HANDLE_FILE_DESCRIPTOR = 1, GRANULARITY_MINIMUM = 0 };
+enum { ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1, HANDLE_FILE_DESCRIPTOR = 1, HANDLE_WIN32 = 2, GRANULARITY_MINIMUM = 0 };
 
 #define DRIVER_CALLS(X)                                                                                                \
   X(cuInit, unsigned)                                                                                                  \

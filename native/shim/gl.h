@@ -29,6 +29,7 @@
   X(void, CreateMemoryObjectsEXT, int, unsigned *)                                          \
   X(void, DeleteMemoryObjectsEXT, int, const unsigned *)                                    \
   X(void, ImportMemoryFdEXT, unsigned, uint64_t, unsigned, int)                             \
+  X(void, ImportMemoryWin32HandleEXT, unsigned, uint64_t, unsigned, void *)                 \
   X(void, BufferStorageMemEXT, unsigned, ptrdiff_t, unsigned, uint64_t)                     \
   X(void *, FenceSync, unsigned, unsigned)                                                  \
   X(void, WaitSync, void *, unsigned, uint64_t)                                             \
@@ -111,6 +112,7 @@ enum {
   GL_STREAM_READ = 0x88e1,
   GL_BUFFER_SIZE = 0x8764,
   GL_HANDLE_TYPE_OPAQUE_FD_EXT = 0x9586,
+  GL_HANDLE_TYPE_OPAQUE_WIN32_EXT = 0x9587,
   GL_DEVICE_UUID_EXT = 0x9597,
   GL_MAP_READ_BIT = 1,
   GL_PACK_ROW_LENGTH = 0xd02,

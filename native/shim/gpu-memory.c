@@ -1,10 +1,9 @@
 // The ring's memory on the GPU. CUDA only allocates and exports it, so the program gains no CUDA context.
 #include "shim.h"
 
-#include <dlfcn.h>
-
-#include "../shared/linux/dlsym.h"
 #include "driver.h"
+
+static const int HANDLE_TYPE = BY_SYSTEM(HANDLE_FILE_DESCRIPTOR, HANDLE_WIN32);
 
 static struct {
 #define MEMBER(name, ...) CUresult (*name)(__VA_ARGS__);
@@ -30,11 +29,11 @@ static const char *describe(const char *call, CUresult status) {
   } while (0)
 
 static const char *load_driver(void) {
-  const char *chosen = getenv("PINLANE_CUDA_LIBRARY");
-  void *library = dlopen(chosen && *chosen ? chosen : "libcuda.so.1", RTLD_LAZY);
-  if (!library) return "the program cannot load libcuda.so.1";
+  const char *chosen = read_variable("PINLANE_CUDA_LIBRARY");
+  void *library = load_cuda(chosen && *chosen ? chosen : NULL);
+  if (!library) return "the program cannot load " CUDA_LIBRARY;
 #define LOAD(name, ...) \
-  if (!(driver.name = (CUresult(*)(__VA_ARGS__))real_dlsym(library, #name))) return "the CUDA driver has no " #name;
+  if (!(driver.name = (CUresult(*)(__VA_ARGS__))cuda_function(library, #name))) return "the CUDA driver has no " #name;
   DRIVER_CALLS(LOAD)
   return NULL;
 }
@@ -42,7 +41,8 @@ static const char *load_driver(void) {
 const char *allocate_on_gpu(size_t bytes) {
   const char *fault = load_driver();
   if (fault) return fault;
-  CUmemAllocationProp kind = {.type = ALLOCATION_PINNED, .requestedHandleTypes = HANDLE_FILE_DESCRIPTOR, .location.type = LOCATION_DEVICE};
+  CUmemAllocationProp kind = {.type = ALLOCATION_PINNED, .requestedHandleTypes = HANDLE_TYPE, .location.type = LOCATION_DEVICE,
+                              .win32HandleMetaData = sharing_attributes()};
   size_t granule;
   TRY(cuInit, 0);
   TRY(cuDeviceGetByPCIBusId, &kind.location.id, recorder.welcome.text);
@@ -55,8 +55,8 @@ const char *allocate_on_gpu(size_t bytes) {
   return NULL;
 }
 
-const char *export_gpu_memory(int *file) {
-  TRY(cuMemExportToShareableHandle, file, allocation, HANDLE_FILE_DESCRIPTOR, 0);
+const char *export_gpu_memory(shareable *memory) {
+  TRY(cuMemExportToShareableHandle, memory, allocation, HANDLE_TYPE, 0);
   return NULL;
 }
 

@@ -2,6 +2,8 @@
 // No CUDA work runs in the program, since every switch of the card to CUDA and back would hold OpenGL up.
 #include "shim.h"
 
+#define MEMORY_EXTENSION BY_SYSTEM("GL_EXT_memory_object_fd", "GL_EXT_memory_object_win32")
+
 static bool has_extension(const struct context *context, const char *name) {
   for (int index = gl_integer(context, GL_NUM_EXTENSIONS); index-- > 0;) {
     if (strcmp(context->gl.GetStringi(GL_EXTENSIONS, index), name) == 0) return true;
@@ -13,7 +15,7 @@ const char *interop_obstacle(const struct context *context) {
   const char *vendor = context->gl.GetString(GL_VENDOR);
   if (!vendor || !strstr(vendor, "NVIDIA")) return "the program does not draw with NVIDIA's driver";
   if (!has_fences(context)) return "the context is older than OpenGL 3.2 or OpenGL ES 3.0";
-  if (!has_extension(context, "GL_EXT_memory_object_fd")) return "the context has no GL_EXT_memory_object_fd";
+  if (!has_extension(context, MEMORY_EXTENSION)) return "the context has no " MEMORY_EXTENSION;
   return NULL;
 }
 
@@ -23,12 +25,12 @@ static bool is_on_our_card(const struct context *context) {
   return memcmp(card, gpu_memory.card, sizeof card) == 0;
 }
 
-/** OpenGL takes `file` over. */
-static bool import_as_buffer(struct context *context, int file) {
+/** It takes `memory` over. */
+static bool import_as_buffer(struct context *context, shareable memory) {
   const struct gl *gl = &context->gl;
   int bytes = 0;
   gl->CreateMemoryObjectsEXT(1, &context->ring_memory);
-  gl->ImportMemoryFdEXT(context->ring_memory, gpu_memory.bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, file);
+  import_memory(gl, context->ring_memory, gpu_memory.bytes, memory);
   gl->GenBuffers(1, &context->ring_buffer);
   unsigned bound = bind_pack_buffer(context, context->ring_buffer);
   gl->BufferStorageMemEXT(GL_PIXEL_PACK_BUFFER, gpu_memory.bytes, context->ring_memory, 0);
@@ -45,9 +47,9 @@ const char *share_ring_with(struct context *context) {
   const char *fault = interop_obstacle(context);
   if (fault) return fault;
   if (!is_on_our_card(context)) return "the program draws on another card than the recorder's";
-  int file;
-  if ((fault = export_gpu_memory(&file))) return fault;
-  if (!import_as_buffer(context, file)) return "OpenGL cannot import CUDA's memory";
+  shareable memory;
+  if ((fault = export_gpu_memory(&memory))) return fault;
+  if (!import_as_buffer(context, memory)) return "OpenGL cannot import CUDA's memory";
   context->ring_generation = gpu_memory.generation;
   return NULL;
 }

@@ -23,6 +23,7 @@ static bool receive(struct message *message, bool wait) {
 void connect_to_recorder(void) {
   frames = open_channel("");
   recorder.state = frames == NO_CHANNEL ? OVER : LINKED;
+  if (recorder.state == LINKED) tell(&(struct message){.kind = HELLO});
   if (receive(&recorder.welcome, true) && recorder.welcome.kind != WELCOME) recorder.state = UNLINKED;
   if (recorder.state != LINKED) disconnect();
 }

@@ -3,11 +3,11 @@
 #include <stdint.h>
 
 enum kind {
-  /** Recorder, on connection: `seconds` between frames, EVERY_FRAME, PAUSED, and in `text` its card's bus id, if it has one. */
+  /** Recorder, to HELLO: `seconds` between frames, EVERY_FRAME, PAUSED, and in `text` its card's bus id, if it has one. */
   WELCOME = 1,
   /** Recorder: to a connection while it records another process, or to a ring or a sound that it cannot take. */
   REFUSE,
-  /** Shim: `slot` frames of a size, from `seconds` on. Either ON_GPU, in `bytes` just handed over, or in `text` why not. */
+  /** Shim: `slot` frames of a size, from `seconds` on. Either ON_GPU, in `bytes` that `hand_over` passes, or in `text` why not. */
   RING,
   /** Recorder, to RING, RETIRE and SOUND_FORMAT. For a ring that is not on the GPU, `text` is the path of its memory. */
   ACCEPT,
@@ -31,6 +31,9 @@ enum kind {
   SOUND_FORMAT,
   /** Shim: `bytes` of 32-bit floats follow, which the program gave at `seconds`. */
   SOUND,
+
+  /** Shim, first on the channel for frames. Any user can connect to a pipe on Windows, but not write to it. */
+  HELLO,
 };
 
 enum { EVERY_FRAME = 1, ON_GPU = 2, HAS_ALPHA = 4, IS_DEEP = 8, PAUSED = 16 };

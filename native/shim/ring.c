@@ -33,14 +33,16 @@ static unsigned take_dropped(void) {
 
 static const char *set_up_gpu_ring(const struct source *source, double seconds) {
   struct message offer = ring_message(source->shape, seconds);
-  int file;
+  shareable memory;
   const char *fault = allocate_on_gpu(offer.slot * frame_bytes(source->shape) + sizeof(struct ring_tail));
   if (!fault) fault = share_ring_with(source->context);
-  if (!fault) fault = export_gpu_memory(&file);
+  if (!fault) fault = export_gpu_memory(&memory);
   if (fault) return fault;
   offer.flags |= ON_GPU;
   offer.bytes = gpu_memory.bytes;
-  return hand_over(file) && ask(&offer) ? NULL : "the recorder cannot import the program's GPU memory";
+  bool accepted = hand_over(memory, &offer) && ask(&offer);
+  close_shareable(memory);
+  return accepted ? NULL : "the recorder cannot import the program's GPU memory";
 }
 
 /** Returns why there can be no ring on the GPU, or null when there is one. */

@@ -12,6 +12,9 @@ enum outcome { REFUSED = -1, NOT_TAKEN, TAKEN };
 bool tell_aside(struct message *message);
 enum outcome send_sound(const float *samples, int frames, int rate, int channels);
 
+// gl-hooks.c
+void *gl_hook_named(const char *name);
+
 // capture.c
 struct frame_end {
   enum end_kind kind;
@@ -144,7 +147,6 @@ extern struct link {
 /** Leaves the state UNLINKED while another process is being recorded. */
 void connect_to_recorder(void);
 void disconnect(void);
-/** The one call that needs no lock. */
 void tell(const struct message *message);
 /** Takes in what the recorder has said, without waiting. */
 void catch_up(void);
@@ -182,8 +184,8 @@ extern struct gpu_memory {
 } gpu_memory;
 /** On the recorder's card. */
 const char *allocate_on_gpu(size_t bytes);
-/** Opens a new file descriptor for it. */
-const char *export_gpu_memory(int *file);
+/** Each call opens a new one. */
+const char *export_gpu_memory(shareable *memory);
 /** The memory itself stays until OpenGL and the recorder have let go of it too. */
 void free_on_gpu(void);
 

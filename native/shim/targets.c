@@ -6,7 +6,8 @@ const struct wish *wish(void) {
   static _Atomic bool known;
   if (known) return &parsed;
   struct wish read = {0};
-  char *text = getenv("PINLANE_CAPTURE_TARGET"), *rest;
+  const char *text = read_variable("PINLANE_CAPTURE_TARGET");
+  char *rest;
   if (text && *text) {
     long number = strtol(text, &rest, 10);
     if (*rest == 'x') read = (struct wish){OFFSCREEN, .width = number, .height = strtol(rest + 1, NULL, 10)};

@@ -10,6 +10,6 @@ export interface ImportedMemory {
 export interface MemoryImporter {
   /** Names the card to a process that may number its cards otherwise. */
   readonly busId: string;
-  /** `file` is a descriptor of an exported allocation of `bytes`. It stays the caller's. */
+  /** `file` is a descriptor, or on Windows a handle, of an exported allocation of `bytes`. It stays the caller's. */
   import(file: number, bytes: number): ImportedMemory;
 }

@@ -1,64 +1,37 @@
-// Memory that another process of this user can map. It has no name, so nothing is left behind by a crash. Linux only.
-import { closeSync, fchmodSync, ftruncateSync, readlinkSync } from 'node:fs';
-import koffi from 'koffi';
+// Memory that another process of this user can map. Nothing of it is left behind by a crash.
 import { PinlaneError, toError } from '../core/errors.js';
 import { formatSize } from '../core/size.js';
+import { SocketMailbox } from './linux/mailbox.js';
+import * as linux from './linux/shared-memory.js';
 import { bufferAt, detachBuffer } from './os.js';
+import type { Mailbox, SharedPages } from './sharing.js';
+import * as windows from './windows/shared-memory.js';
 
-export interface SharedMemory {
-  /** What the other process opens. */
-  readonly path: string;
+export interface SharedMemory extends Omit<SharedPages, 'address'> {
   readonly bytes: Uint8Array;
-  close(): void;
 }
 
-interface Calls {
-  create(name: string, flags: number): number;
-  control(file: number, command: number, argument: number): number;
-  map(hint: number, bytes: number, protection: number, flags: number, file: number, offset: number): number | bigint;
-  unmap(address: number, bytes: number): number;
-}
-
-const CLOSE_ON_EXEC_AND_SEALABLE = 3;
-const ADD_SEALS = 1033;
-const SEAL_AGAINST_SHRINKING = 2;
-const READ_WRITE = 3;
-const MAP_SHARED = 1;
-
-let calls: Calls | undefined;
-
-function bindCalls(): Calls {
-  const library = koffi.load(null);
-  return {
-    create: library.func('int memfd_create(str, uint)'),
-    control: library.func('int fcntl(int, int, int)'),
-    map: library.func('intptr_t mmap(uintptr_t, size_t, int, int, int, long)'),
-    unmap: library.func('int munmap(uintptr_t, size_t)'),
-  };
-}
+const onWindows = process.platform === 'win32';
 
 export function createSharedMemory(bytes: number): SharedMemory {
-  const system = (calls ??= bindCalls());
-  const file = system.create('pinlane-frames', CLOSE_ON_EXEC_AND_SEALABLE);
   try {
-    if (file < 0) throw new Error(`memfd_create failed with error ${koffi.errno()}`);
-    fchmodSync(file, 0o600);
-    ftruncateSync(file, bytes);
-    // Reading past the end of a file that the other side has cut would kill this process.
-    system.control(file, ADD_SEALS, SEAL_AGAINST_SHRINKING);
-    const path = `/proc/${readlinkSync('/proc/self')}/fd/${file}`;
-    const address = Number(system.map(0, bytes, READ_WRITE, MAP_SHARED, file, 0));
-    if (address === -1) throw new Error(`mmap failed with error ${koffi.errno()}`);
-    const buffer = bufferAt(address, bytes);
+    const pages = (onWindows ? windows : linux).mapSharedPages(bytes);
+    const buffer = bufferAt(pages.address, bytes);
     const close = (): void => {
       detachBuffer(buffer);
-      system.unmap(address, bytes);
-      closeSync(file);
+      pages.close();
     };
-    return { path, bytes: new Uint8Array(buffer), close };
+    return { path: pages.path, bytes: new Uint8Array(buffer), close };
   } catch (cause) {
-    if (file >= 0) closeSync(file);
     const what = `The system refuses ${formatSize(bytes)} of shared memory (${toError(cause).message})`;
-    throw new PinlaneError('OUT_OF_MEMORY', `${what}. Check the limits that ulimit -a lists.`, { cause });
+    const remedy = onWindows
+      ? 'Close other programs, or enlarge the paging file'
+      : 'Check the limits that ulimit -a lists';
+    throw new PinlaneError('OUT_OF_MEMORY', `${what}. ${remedy}.`, { cause });
   }
+}
+
+/** On Linux it is a socket at `path`. */
+export function openMailbox(path: string): Mailbox {
+  return onWindows ? new windows.HandleMailbox() : new SocketMailbox(path);
 }

@@ -32,9 +32,6 @@ export const prebuiltName = (library: NativeLibrary, system: System): string =>
 
 export const findWindowsTool = (tool: WindowsTool): string => inPackage(`prebuilt/${tool}-windows-x64.exe`);
 
-export const isMadeFor = (library: NativeLibrary, system: System): boolean =>
-  system === 'linux' || existsSync(inPackage(`native/${NATIVE_LIBRARIES[library].folder}/${system}`));
-
 function filesOf(library: NativeLibrary, system: System = 'linux'): string[] {
   const isWanted = (file: string): boolean =>
     /\.[ch]$/.test(file) && !SYSTEMS.some((other) => other !== system && dirname(file) === other);
@@ -76,8 +73,7 @@ function build(library: NativeLibrary, processor: string): string {
 export function findLibrary(library: NativeLibrary, processor: string = process.arch): string {
   const shipped = (system: System): string => inPackage(`prebuilt/${prebuiltName(library, system)}`);
   if (process.platform === 'linux') return processor === 'x64' ? shipped('linux') : build(library, processor);
-  const onWindows = isMadeFor(library, 'windows');
-  if (onWindows && process.platform === 'win32' && processor === 'x64') return shipped('windows');
+  if (process.platform === 'win32' && processor === 'x64') return shipped('windows');
   const { purpose, otherwise } = NATIVE_LIBRARIES[library];
-  throw unsupported(`${purpose} needs Linux${onWindows ? ', or Windows on x86-64' : ''}. ${otherwise}`);
+  throw unsupported(`${purpose} needs Linux, or Windows on x86-64. ${otherwise}`);
 }

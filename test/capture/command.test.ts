@@ -18,7 +18,7 @@ import { findLibrary } from '#lib/launch/library.js';
 import { wav } from '../formats/wav-samples.js';
 import { newPath, readTake, until } from '../record/support.js';
 import { lacks, root, scratchFolder } from '../support/environment.js';
-import { assertPainted, compile, CRASH, LINGER, ON_THE_SPOT, painter, painting, range } from './support.js';
+import { assertPainted, compile, CRASH, REST, ON_THE_SPOT, painter, painting, range } from './support.js';
 import { recordJson, runRecorder, samplesOf, startRecorder, withoutGl } from './support.js';
 
 /** Mono at 8 kHz, each sample its own number. */
@@ -79,7 +79,7 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
   });
 
   test('--duration ends a program that has stopped drawing, and slow frames keep their distance', async () => {
-    const { status, path } = await recordJson(['--duration', '2'], painting({ frames: 2, pause: 300, end: LINGER }));
+    const { status, path } = await recordJson(['--duration', '2'], painting({ frames: 2, pause: 300, end: REST }));
     const { times } = await readTake(path);
     assert.deepEqual([status, times.length, times[1] >= 300], [0, 2, true]);
   });
@@ -100,7 +100,7 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
     const launcher = ['sh', '-c', 'exec 3>"$1"; cat "$0" >&3 & shift; sleep 0.6; "$@"', sound, pipe];
     const { path, status } = await recordJson(
       ['--audio', pipe, '--duration', '0.5'],
-      [...launcher, ...painting({ end: LINGER })],
+      [...launcher, ...painting({ end: REST })],
     );
     const samples = [...(await soundOf(path, Float32Array))].map((sample) => sample * 32768);
     assert.ok(status === 0 && samples[0] > 0 && samples.length >= 4000, `${samples.length} from ${samples[0]}`);
@@ -145,7 +145,7 @@ describe('pinlane record -- PROGRAM', { skip: withoutGl, concurrency: 3 }, () =>
 
   test('Ctrl-C finishes the take, and ends a launcher with its children', async () => {
     const [path, temporary] = [newPath(), scratchFolder()];
-    const command = ['sh', '-c', '"$@"; exit', 'launcher', ...painting({ end: LINGER })];
+    const command = ['sh', '-c', '"$@"; exit', 'launcher', ...painting({ end: REST })];
     const { child, ended } = startRecorder(['-o', path, '--every-frame', '--', ...command], { TMPDIR: temporary });
     await until(() => hasBytes(path));
     assert.equal(statSync(join(temporary, readdirSync(temporary)[0])).mode & 0o777, 0o700);

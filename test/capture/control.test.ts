@@ -9,7 +9,7 @@ import { open, verify } from 'pinlane';
 import { isGroupRunning } from '#lib/launch/linux/process-group.js';
 import { newPath, readTake, until } from '../record/support.js';
 import { root, scratchFolder } from '../support/environment.js';
-import { direct, LINGER, painted, painting, recordJson, startRecorder, withoutGl } from './support.js';
+import { direct, REST, painted, painting, recordJson, startRecorder, withoutGl } from './support.js';
 
 const endless = painting({ frames: 99_999, pause: 10 });
 
@@ -111,7 +111,7 @@ describe('control of a take', { skip: withoutGl, concurrency: 3 }, () => {
   });
 
   test("a resting program's picture lasts to the end, and is carried over a split", async () => {
-    const { files, frames } = await direct(painting({ frames: 1, end: LINGER }), { device }, async (take) => {
+    const { files, frames } = await direct(painting({ frames: 1, end: REST }), { device }, async (take) => {
       await take.frames(0);
       await sleep(600);
       await take.split();

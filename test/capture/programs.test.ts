@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { ffmpegFrames, newPath } from '../record/support.js';
 import { lacks, needsPackage, root, scratchFolder } from '../support/environment.js';
-import { assertFrames, compile, range, recordJson, runRecorder, startXvfb, withoutGl } from './support.js';
+import { startXvfb } from '../support/xvfb.js';
+import { assertFrames, compile, range, recordJson, runRecorder, withoutGl } from './support.js';
 
 const JOGL = ['/usr/share/java/jogl2.jar', '/usr/share/java/gluegen2-rt.jar'];
 
@@ -40,7 +41,7 @@ test('the C example, which also runs alone', { skip: withoutGl }, async () => {
 describe('under Xvfb', { skip: lacks('Xvfb', 'ffmpeg'), concurrency: 2 }, () => {
   let screen, DISPLAY;
   before(async () => ({ DISPLAY } = screen = await startXvfb()));
-  after(() => screen[Symbol.dispose]());
+  after(() => screen.stop());
 
   async function recordWindow(flags, command) {
     const path = newPath();

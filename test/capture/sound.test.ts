@@ -10,8 +10,9 @@ import { wav } from '../formats/wav-samples.js';
 import { startPulseAudio, withoutPulseAudio } from '../record/sound-server.js';
 import { newPath, readTake } from '../record/support.js';
 import { lacks, root, scratchFolder } from '../support/environment.js';
+import { startXvfb } from '../support/xvfb.js';
 import { compile, direct, painter, range, recordJson, samplesOf } from './support.js';
-import { startRecorder, startXvfb, withoutGl } from './support.js';
+import { startRecorder, withoutGl } from './support.js';
 
 const [RATE, FPS] = [48_000, 20];
 const countOf = (frame) => frame[0] + 256 * frame[1];
@@ -115,7 +116,8 @@ describe('--audio system', { skip: withoutGl || withoutPulseAudio || lacks('Xvfb
   after(() => server[Symbol.asyncDispose]());
 
   test('a flash and its click stay within a frame of each other across a pause and a split', async (context) => {
-    using screen = await startXvfb();
+    const screen = await startXvfb();
+    context.after(screen.stop);
     await using device = await open('cpu');
     const clapper = compile('test/capture/programs/clapper.c', '-l:libGL.so.1', '-l:libX11.so.6', '-lm');
     const listen = 'parec --device=speakers.monitor --latency-msec=10 --raw --format=float32le --rate=48000 | "$0"';

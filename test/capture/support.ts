@@ -18,7 +18,7 @@ export const withoutGl =
   lacks('gcc') || (spawnSync(painter, ['frames=0']).status !== 0 && needsPackage('EGL with a device'));
 
 export const [CORE, ES] = [1, 2];
-export const [ON_THE_SPOT, CRASH, LINGER] = [1, 2, 3];
+export const [ON_THE_SPOT, CRASH, REST] = [1, 2, 3];
 
 export function painting(settings = {}) {
   return [painter, ...Object.entries(settings).map(([name, value]) => `${name}=${value}`)];
@@ -75,13 +75,6 @@ export async function recordJson(flags, command, env = {}) {
   const path = newPath();
   const { stdout, ...result } = await runRecorder(['-o', path, '--json', ...flags, '--', ...command], env);
   return { path, json: JSON.parse(stdout), ...result };
-}
-
-/** Resolves to the server and the value of DISPLAY. */
-export async function startXvfb() {
-  const flags = ['-displayfd', '1', '-nolisten', 'tcp', '-noreset', '-screen', '0', '800x600x24'];
-  const server = spawn('Xvfb', flags, { stdio: ['ignore', 'pipe', 'ignore'] });
-  return { DISPLAY: `:${parseInt(await once(server.stdout, 'data'))}`, [Symbol.dispose]: () => void server.kill() };
 }
 
 /** Records with `script` at the controls. It also gets `frames`, which waits for that many more of them in the file. */

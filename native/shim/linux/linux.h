@@ -9,8 +9,3 @@
 void *find_next(const char *name);
 /** The system library's own definition, which no other preloaded library stands in front of. */
 void *find_in_system(const char *name);
-/** The same as `find_next` for the code at `caller`, which may have been linked with an OpenGL of its own. */
-void *find_next_for(const void *caller, const char *name);
-
-// gl-hooks.c
-void *gl_hook_named(const char *name);

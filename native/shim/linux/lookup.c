@@ -27,13 +27,30 @@ void *find_next(const char *name) {
   return next ? next : find_in_system(name);
 }
 
-void *find_next_for(const void *caller, const char *name) {
+/** The same as `find_next` for the code at `caller`, which may have been linked with an OpenGL of its own. */
+static void *find_next_for(const void *caller, const char *name) {
   Dl_info place;
   void *next = real_dlsym(RTLD_NEXT, name);
   void *library = !next && dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
   if (library) next = real_dlsym(library, name);
   return next && next != hook_named(name) ? next : find_in_system(name);
 }
+
+void *find_real(const void *caller, const char *name) {
+  void *found = find_next_for(caller, name);
+  for (enum api api = 0; !found && api < API_COUNT; api++) found = gl_function(api, name);
+  return found;
+}
+
+void *find_innermost(const char *name) {
+  void *found = find_in_system(name);
+  void *(*get_address)(const char *) = found ? NULL : find_in_system("eglGetProcAddress");
+  return get_address ? get_address(name) : found;
+}
+
+void *load_cuda(const char *chosen) { return dlopen(chosen ? chosen : CUDA_LIBRARY, RTLD_LAZY); }
+
+void *cuda_function(void *library, const char *name) { return real_dlsym(library, name); }
 
 void *look_up_hooked(void *library, const char *name) {
   void *hook = hook_named(name), *found = real_dlsym(library, name);

@@ -60,8 +60,11 @@ enum arrival receive_all(channel from, void *bytes, size_t count, bool wait) {
   return ARRIVED;
 }
 
+void *sharing_attributes(void) { return NULL; }
+
 // Node cannot take a descriptor from its own sockets, so the recorder has another beside them.
-bool hand_over(int file) {
+bool hand_over(shareable file, struct message *offer) {
+  (void)offer;
   struct sockaddr_un mailbox;
   _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof file)] = {0};
   struct msghdr letter = {.msg_name = &mailbox, .msg_namelen = sizeof mailbox, .msg_control = control, .msg_controllen = sizeof control};
@@ -71,8 +74,13 @@ bool hand_over(int file) {
   int sender = find_address(&mailbox, ".fd") ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
   bool sent = sender >= 0 && sendmsg(sender, &letter, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
   if (sender >= 0) close(sender);
-  close(file);
   return sent;
+}
+
+void close_shareable(shareable file) { close(file); }
+
+void import_memory(const struct gl *gl, unsigned object, size_t bytes, shareable file) {
+  gl->ImportMemoryFdEXT(object, bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, file);
 }
 
 void *map_shared(const char *path, size_t bytes) {

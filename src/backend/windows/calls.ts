@@ -9,6 +9,13 @@ const SIGNATURES = {
   CloseHandle: ['kernel32', 'int', 'uintptr_t'],
   QueryFullProcessImageNameW: ['kernel32', 'int', 'uintptr_t, uint, void *, void *'],
   SetProcessInformation: ['kernel32', 'int', 'intptr_t, int, void *, uint'],
+  DuplicateHandle: ['kernel32', 'int', 'intptr_t, uintptr_t, intptr_t, void *, uint, int, uint'],
+  CreateFileMappingA: ['kernel32', 'uintptr_t', 'intptr_t, void *, uint, uint, uint, str'],
+  MapViewOfFile: ['kernel32', 'uintptr_t', 'uintptr_t, uint, uint, uint, size_t'],
+  UnmapViewOfFile: ['kernel32', 'int', 'uintptr_t'],
+  CoInitializeEx: ['ole32', 'int', 'void *, uint'],
+  CoCreateInstance: ['ole32', 'int', 'void *, void *, uint, void *, void *'],
+  PropVariantClear: ['ole32', 'int', 'void *'],
   timeBeginPeriod: ['winmm', 'uint', 'uint'],
   timeEndPeriod: ['winmm', 'uint', 'uint'],
 } as const;

@@ -1,5 +1,6 @@
-import { Program } from '../../launch/program.js';
-import type { Site } from './linux/site.js';
+import type { StartedProgram } from '../../launch/program.js';
+import { startProgram } from '../../launch/start.js';
+import type { Site } from './site.js';
 import type { RecordProgramOptions } from './options.js';
 
 export type LaunchOptions = Pick<RecordProgramOptions, 'cwd' | 'env' | 'stdio'>;
@@ -11,8 +12,14 @@ export function launchWithShim(
   target: string,
   { cwd, env = process.env, stdio = 'inherit' }: LaunchOptions,
   onExit: () => void,
-): Promise<Program> {
-  const told = site.environment({ ...env, PINLANE_CAPTURE_TARGET: target });
+): Promise<StartedProgram> {
+  const { shim: library, address, folder } = site;
+  const told = {
+    ...env,
+    PINLANE_CAPTURE_LIBRARY: library,
+    PINLANE_CAPTURE_SOCKET: address,
+    PINLANE_CAPTURE_TARGET: target,
+  };
   // In a group of its own, Ctrl-C reaches the recorder alone, which then ends the program in order.
-  return Program.start(command, { cwd, stdio, env: told, detached: true }, onExit);
+  return startProgram(command, { library, folder, cwd, stdio, env: told, detached: true }, onExit);
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unsupported } from '../../core/errors.js';
 import { describeExit } from '../../launch/program.js';
 import { launchWithShim, type LaunchOptions } from './launch.js';
-import { Site, WHAT_IS_SEEN } from './linux/site.js';
+import { Site, WHAT_IS_SEEN } from './site.js';
 import type { CaptureSettings } from './options.js';
 import { monotonicSeconds } from './protocol.js';
 import { serve } from './server.js';

@@ -50,10 +50,15 @@ export class Listener {
     this.presenters.at(-1)?.reply({ kind: Kind.state, flags: this.flags });
   }
 
+  /** Once it has said hello. */
   admit(socket: Socket): void {
+    socket.once('data', () => this.greet(socket));
+  }
+
+  private greet(socket: Socket): void {
     if (this.presenters.at(-1)?.gone === false) {
       sendReply(socket, { kind: Kind.refuse });
-      socket.resume().end();
+      socket.end();
       this.events.onRival();
       return;
     }

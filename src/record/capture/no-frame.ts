@@ -1,7 +1,7 @@
 // Says why a recording has no frame, and what would give it some.
 import { unsupported, type PinlaneError } from '../../core/errors.js';
 import { describeExit } from '../../launch/program.js';
-import { WHAT_IS_SEEN } from './linux/site.js';
+import { WHAT_IS_SEEN } from './site.js';
 import type { Ending, Watched } from './watched.js';
 
 const MOST_NAMED = 12;

@@ -1,6 +1,6 @@
 // Answers the shim's messages, and puts its frames on the reel.
-import type { Mailbox } from '../../backend/mailbox.js';
 import type { MemoryImporter } from '../../backend/memory-importer.js';
+import type { Mailbox } from '../../backend/sharing.js';
 import { hasCode } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
 import type { Presenter } from './listener.js';
@@ -95,10 +95,10 @@ export class Receiver {
   }
 
   private async importRing(offer: Message): Promise<Ring | undefined> {
-    const file = this.inlet?.mailbox.takeLatest();
-    if (file === undefined) return undefined;
+    using received = this.inlet?.mailbox.take(offer.text);
+    if (!received) return undefined;
     try {
-      return await importGpuRing(offer, file, this.device, this.inlet!.importer);
+      return await importGpuRing(offer, received.handle, this.device, this.inlet!.importer);
     } catch (error) {
       if (!hasCode(error, 'DRIVER', 'OUT_OF_MEMORY', 'INVALID_ARGUMENT')) throw error;
       this.importFault = error.message.split('. ', 1)[0];

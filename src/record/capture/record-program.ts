@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Mailbox } from '../../backend/mailbox.js';
+import { openMailbox } from '../../backend/shared-memory.js';
 import { checkArgumentCount } from '../../core/arguments.js';
 import { PinlaneError } from '../../core/errors.js';
 import { warnOnce } from '../../core/warning.js';
@@ -10,7 +10,7 @@ import { Changes } from '../changes.js';
 import { claimTake } from '../take-name.js';
 import { Director } from './director.js';
 import { launchWithShim } from './launch.js';
-import { Site } from './linux/site.js';
+import { Site } from './site.js';
 import { Listener } from './listener.js';
 import { noFrameError } from './no-frame.js';
 import { checkCaptureOptions, type CaptureSettings, type RecordProgramOptions } from './options.js';
@@ -126,7 +126,7 @@ export async function recordOn(
   const flags = everyFrame ? Flag.everyFrame : 0;
   const welcome = { kind: Kind.welcome, flags, seconds: 1 / fps, text: importer?.busId };
   const listener = new Listener(welcome, { onChange, onRival: () => warn(WARNINGS.rival) });
-  using mailbox = importer && new Mailbox(`${site.address}.fd`);
+  using mailbox = importer && openMailbox(`${site.address}.fd`);
   const reel = new Reel(output, settings, device, time, sound);
   const receiver = new Receiver(reel, device, importer && mailbox && { importer, mailbox }, warn);
   const side = new SideChannel((note) => receiver.note(note), ownSound);
@@ -165,7 +165,7 @@ export async function recordOn(
 }
 
 /**
- * Runs an OpenGL program on Linux, through no shell, and records what it presents as `record` would. The first frame
+ * Runs an OpenGL program on Linux or Windows, through no shell, and records what it presents as `record` would. The first frame
  * replaces a file of that name, and each split or change of size starts a numbered one. A program that fails after its
  * first frame is no error here: see `exit` in the result.
  */

@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { invalidArgument, PinlaneError } from '../../core/errors.js';
 import { ACTIONS, type Action, type TakeControls, type TakeState } from './controls.js';
-import { controlAddresses, WHO_CAN_CONTROL } from './linux/site.js';
+import { controlAddresses, WHO_CAN_CONTROL } from './site.js';
 
 export interface RecorderReport {
   /** The ids of the recorder's process and of the program's. */

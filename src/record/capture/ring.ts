@@ -1,5 +1,4 @@
 // The recorder's side of the shim's ring of frames.
-import { closeSync } from 'node:fs';
 import type { ImportedMemory, MemoryImporter } from '../../backend/memory-importer.js';
 import { createSharedMemory } from '../../backend/shared-memory.js';
 import { copy } from '../../device/copy.js';
@@ -34,7 +33,6 @@ export function createSharedRing(request: Message): Ring {
   return { path: memory.path, frames, holds: () => Promise.resolve(true), close: () => memory.close() };
 }
 
-/** Closes `file`. */
 export async function importGpuRing(
   offer: Message,
   file: number,
@@ -70,7 +68,5 @@ export async function importGpuRing(
   } catch (error) {
     close();
     throw error;
-  } finally {
-    closeSync(file);
   }
 }

@@ -1,4 +1,4 @@
-import type { Program } from '../../launch/program.js';
+import type { StartedProgram } from '../../launch/program.js';
 import type { Changes } from '../changes.js';
 import type { Director } from './director.js';
 import type { Listener } from './listener.js';
@@ -16,7 +16,7 @@ export interface Watched extends Pick<RecordProgramOptions, 'signal' | 'onStatus
   readonly changes: Changes;
   readonly listener: Listener;
   readonly side: SideChannel;
-  readonly program: Program;
+  readonly program: StartedProgram;
   readonly receiver: Receiver;
   readonly reel: Reel;
   readonly director: Director;

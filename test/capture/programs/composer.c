@@ -5,8 +5,7 @@
 enum { BY_SWAP, BY_READING, BY_FINISH, BY_FLUSH, BY_TEXTURE };
 enum { GL_RENDERBUFFER = 0x8d41, GL_READ_BUFFER = 0xc02, GL_INVALID_ENUM = 0x500 };
 
-static void *(*find)(const char *);
-#define CALL(name) ((void (*)())find(#name))
+#define CALL(name) ((void (*)())find_function(#name))
 
 static unsigned make_renderbuffer(int format, int samples, int width, int height) {
   unsigned storage, framebuffer;
@@ -31,7 +30,7 @@ static void read_state(int state[STATES]) {
 
 static void end_frame(struct canvas canvas, int way, void *pixels) {
   if (way != BY_FLUSH) glFlush();
-  if (way == BY_SWAP) eglSwapBuffers(canvas.display, canvas.surface);
+  if (way == BY_SWAP) swap_canvas(canvas);
   if (way == BY_READING) glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
   if (way == BY_TEXTURE) CALL(glGetTexImage)(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
   if (way == BY_FLUSH) glFlush();
@@ -43,7 +42,6 @@ int main(int count, char **words) {
   arguments = words;
   int width = 37, height = 21, format = option("format", GL_RGBA8), before[STATES], after[STATES];
   struct canvas canvas = open_canvas(open_display(), option("profile", CORE), 8, 0, 9, 7);
-  find = dlsym(dlopen("libEGL.so.1", RTLD_NOW), "eglGetProcAddress");
   unsigned decoy = make_offscreen(GL_RGBA8, width, height, NULL).framebuffer;
   unsigned target = option("renderbuffer", 0) ? make_renderbuffer(format, option("samples", 0), width, height)
                                               : make_offscreen(format, width, height, NULL).framebuffer;

@@ -19,7 +19,7 @@ int main(int count, char **words) {
   struct canvas canvas = open_canvas(open_display(), CORE, 8, 0, 8, 8);
   for (int step = 0; step < option("steps", LEVELS); step++) {
     fill(0, 0, 8, 8, step & 255, step >> 8, 0, 255);
-    eglSwapBuffers(canvas.display, canvas.surface);
+    swap_canvas(canvas);
     if (step >= option("silent", 0)) sound(step);
     usleep(1000 * option("pause", 0));
   }

@@ -1,15 +1,13 @@
-// A stand-in inside the recorded program for the CUDA driver, and for OpenGL's import of its memory. That memory is a file
+// A stand-in inside the recorded program for the CUDA driver, and for OpenGL's import of its memory. That is memory
 // which the driver test double imports, and frames reach it late. It aborts on a broken rule, and fails the call that
 // EXPORTER_FAIL names as "CALL COUNT".
 #define _GNU_SOURCE
 #include <assert.h>
 #include <cuda.h>
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../../../native/shim/driver.h"
@@ -18,7 +16,19 @@
 DRIVER_CALLS(SAME_TYPE)
 #define SAME_PLACE(field) (offsetof(struct memory_kind, field) == offsetof(CUmemAllocationProp, field))
 _Static_assert(SAME_PLACE(type) && SAME_PLACE(requestedHandleTypes) && SAME_PLACE(location.type) && SAME_PLACE(location.id), "");
+_Static_assert(SAME_PLACE(win32HandleMetaData), "");
 _Static_assert(sizeof(struct memory_kind) == sizeof(CUmemAllocationProp), "");
+
+/** The latest import. */
+static char *ring;
+static void *stand_in_for(const char *name);
+#define STAND_IN(function) if (strcmp(name, #function) == 0) return function;
+
+#ifdef _WIN32
+#include "exporter-windows.h"
+#else
+#include "exporter-linux.h"
+#endif
 
 enum { GRANULE = 2 << 20, PACK_BUFFER = 0x88eb, PACK_BUFFER_BINDING = 0x88ed, STREAM_READ = 0x88e1 };
 static const CUuuid CARD = {"the only card"};
@@ -39,36 +49,28 @@ CUresult cuGetErrorName(CUresult status, const char **name) { *name = "CUDA_ERRO
 CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *id) { ENTER; *device = 7; return !strchr(id, ':'); }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { ENTER; *uuid = CARD; return device != 7; }
 CUresult cuMemGetAllocationGranularity(size_t *bytes, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags option) { ENTER; *bytes = GRANULE; return 0; }
-CUresult cuMemRelease(CUmemGenericAllocationHandle handle) { assert(allocations-- == 1); return close(handle); }
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) { assert(allocations-- == 1); return close_memory(handle); }
 
 /** New memory is full of what a first frame's stamp would be. */
 CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes, const CUmemAllocationProp *kind, unsigned long long flags) {
   ENTER;
   assert(allocations++ == 0 && bytes % GRANULE == 0 && kind->type == CU_MEM_ALLOCATION_TYPE_PINNED);
   assert(kind->location.type == CU_MEM_LOCATION_TYPE_DEVICE && kind->location.id == 7);
-  assert(kind->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-  assert(ftruncate(*handle = memfd_create("ring", 0), bytes) == 0);
-  unsigned *words = mmap(NULL, bytes, PROT_WRITE, MAP_SHARED, *handle, 0);
+  assert(kind->requestedHandleTypes == HANDLE_TYPE);
+  unsigned *words = map_memory(*handle = create_memory(bytes, kind->win32HandleMetaData), bytes);
   for (size_t index = 0; index < bytes / sizeof *words; index++) words[index] = 1;
-  return munmap(words, bytes);
+  return unmap_memory(words, bytes);
 }
 
 CUresult cuMemExportToShareableHandle(void *file, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type, unsigned long long flags) {
   ENTER;
-  *(int *)file = dup(handle);
-  return type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-}
-
-/** The shim's own dlsym would lead back here. */
-static void *system_function(const char *name) {
-  void *(*look_up)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-  return ((void *(*)(const char *))look_up(dlopen("libEGL.so.1", RTLD_NOW), "eglGetProcAddress"))(name);
+  export_memory(file, handle);
+  return type != HANDLE_TYPE;
 }
 
 #define GL(result, name) ((result(*)())system_function(#name))
 
-/** The latest import, and the ordinary buffer that stands for it. */
-static char *ring;
+/** The ordinary buffer that stands for the ring. */
 static int ring_buffer;
 /** The commands of one frame, which run some time after a flush. */
 static struct frame {
@@ -90,12 +92,6 @@ static void glGetUnsignedBytei_vEXT(unsigned name, unsigned index, CUuuid *uuid)
 static void glCreateMemoryObjectsEXT(int count, unsigned *memory) { *memory = 1; }
 static void glDeleteMemoryObjectsEXT(int count, const unsigned *memory) { assert(*memory == 1); }
 static void glWaitSync(void *fence, unsigned flags, uint64_t timeout) { queued.ordered = true; }
-
-static void glImportMemoryFdEXT(unsigned memory, uint64_t bytes, unsigned type, int file) {
-  assert(bytes == lseek(file, 0, SEEK_END));
-  ring = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-}
 
 static void glBufferStorageMemEXT(unsigned target, ptrdiff_t bytes, unsigned memory, uint64_t offset) {
   bool fails = FAILS;
@@ -130,9 +126,8 @@ static void glFlush(void) {
   assert(running.stamp_bytes && pthread_create(&runner, NULL, run_late, NULL) == 0);
 }
 
-void *eglGetProcAddress(const char *name) {
-#define STAND_IN(function) if (strcmp(name, #function) == 0) return function;
+static void *stand_in_for(const char *name) {
   STAND_IN(glGetUnsignedBytei_vEXT) STAND_IN(glCreateMemoryObjectsEXT) STAND_IN(glDeleteMemoryObjectsEXT) STAND_IN(glWaitSync)
-  STAND_IN(glImportMemoryFdEXT) STAND_IN(glBufferStorageMemEXT) STAND_IN(glCopyBufferSubData) STAND_IN(glReadPixels) STAND_IN(glFlush)
-  return system_function(name);
+  STAND_IN(glBufferStorageMemEXT) STAND_IN(glCopyBufferSubData) STAND_IN(glReadPixels) STAND_IN(glFlush)
+  return NULL;
 }

@@ -3,7 +3,6 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "../../../native/pinlane.h"
@@ -11,10 +10,36 @@
 
 enum { GL_INVALID_ENUM = 0x500, GL_PACK_ALIGNMENT = 0xd05, GL_PACK_ROW_LENGTH = 0xd02, GL_RED_SCALE = 0xd14 };
 enum { GL_PIXEL_PACK_BUFFER = 0x88eb, GL_PIXEL_UNPACK_BUFFER = 0x88ec, GL_RASTERIZER_DISCARD = 0x8c89 };
-enum { ON_THE_SPOT = 1, CRASH = 2, LINGER = 3 };
+enum { ON_THE_SPOT = 1, CRASH = 2, REST = 3 };
 
 static int width, height, profile, old_version;
 static void *display;
+
+#ifdef _WIN32
+enum { SWAP_KEEPS_PICTURE = 0 };
+static BOOL (*found_swap)(HDC);
+
+static void prepare(void) {
+  if (option("cuda", 0)) require(LoadLibraryA("nvcuda.dll") != NULL, "nvcuda.dll");
+  if (option("gdi", 0)) found_swap = (void *)GetProcAddress(LoadLibraryA("gdi32.dll"), "SwapBuffers");
+  if (option("wgl", 0)) found_swap = (void *)GetProcAddress(LoadLibraryA("opengl32.dll"), "wglSwapBuffers");
+}
+
+static void swap(struct canvas canvas) { found_swap ? (void)found_swap(canvas.device) : swap_canvas(canvas); }
+static void run_child(void) { require(0, "fork"); }
+#else
+#include <sys/wait.h>
+
+enum { SWAP_KEEPS_PICTURE = 1 };
+
+static void prepare(void) {
+  colour_bits = option("red", 8);
+  if (option("dlsym", 0)) eglSwapBuffers = dlsym(dlopen("libEGL.so.1", RTLD_NOW), "eglSwapBuffers");
+}
+
+static void swap(struct canvas canvas) { swap_canvas(canvas); }
+static void run_child(void) { fork() ? (void)wait(NULL) : option("abrupt", 0) ? _exit(0) : exit(0); }
+#endif
 
 static void disorder(int on) {
   unsigned buffer = 0;
@@ -48,7 +73,7 @@ static void present(struct canvas *canvas, struct offscreen other, int frame) {
   if (frame % 2) glEnable(0);
 
   if (as_texture) require((pinlane_frame(other.texture + option("misname", 0)) == PINLANE_REFUSED) == option("refused", 0), "another answer");
-  eglSwapBuffers(canvas->display, canvas->surface);
+  swap(*canvas);
 
   require(glGetError() == (frame % 2 ? GL_INVALID_ENUM : 0) && !glGetError(), "its error flag as it was");
   read_state(after);
@@ -56,12 +81,12 @@ static void present(struct canvas *canvas, struct offscreen other, int frame) {
   disorder(0);
   glBindFramebuffer(GL_FRAMEBUFFER, as_texture ? other.framebuffer : 0);
   glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, corner[1]);
-  require(memcmp(corner[0], corner[1], 4) == 0, "its picture as it was");
+  require((!as_texture && !SWAP_KEEPS_PICTURE) || memcmp(corner[0], corner[1], 4) == 0, "its picture as it was");
 }
 
 static void *present_small_window(void *unused) {
   struct canvas canvas = open_canvas(display, profile, 8, 0, 5, 5);
-  for (int frame = 0; frame < 20; frame++) eglSwapBuffers(display, canvas.surface);
+  for (int frame = 0; frame < 20; frame++) swap(canvas);
   close_canvas(canvas);
   return unused;
 }
@@ -77,9 +102,8 @@ int main(int count, char **words) {
   (void)count;
   arguments = words;
   width = option("width", 37), height = option("height", 21), profile = option("profile", COMPATIBILITY), old_version = option("old", 0);
-  colour_bits = option("red", 8);
   display = open_display();
-  if (option("dlsym", 0)) eglSwapBuffers = dlsym(dlopen("libEGL.so.1", RTLD_NOW), "eglSwapBuffers");
+  prepare();
   struct offscreen other;
   struct canvas canvas = open_main_canvas(&other);
   pthread_t thread;
@@ -96,17 +120,17 @@ int main(int count, char **words) {
       canvas = open_main_canvas(&other);
     }
     if (frame == option("thread", -1)) pthread_create(&thread, NULL, present_small_window, NULL);
-    if (frame == option("fork", -1)) fork() ? (void)wait(NULL) : option("abrupt", 0) ? _exit(0) : exit(0);
+    if (frame == option("fork", -1)) run_child();
     present(&canvas, other, frame);
     usleep(1000 * option("pause", 0));
   }
   if (option("thread", -1) >= 0) pthread_join(thread, NULL);
   if (option("say", 0)) printf("painted %d frames\n", end - first);
   if (option("end", 0) == CRASH) raise(SIGSEGV);
-  if (option("end", 0) == LINGER) pause();
+  while (option("end", 0) == REST) sleep(1000);
   if (option("end", 0) != ON_THE_SPOT) {
     close_canvas(canvas);
-    eglTerminate(display);
+    close_display(display);
   }
   return option("status", 0);
 }

@@ -1,5 +1,5 @@
 // Wine 8 cannot map a section into reserved addresses. So physical memory lives where it is mapped, and between two
-// mappings its used pieces wait in a store. It cannot be mapped twice at once, or imported.
+// mappings its used pieces wait in a store. It cannot be mapped twice at once.
 #include "../double.h"
 
 #include <windows.h>
@@ -43,18 +43,39 @@ static void copy_used(const struct backing *backing, uintptr_t target, uintptr_t
 
 bool create_store(struct backing *backing) { return (backing->store = allocate_pages(backing->bytes)); }
 
-size_t import_store(void *shared, CUmemAllocationHandleType type, uintptr_t *store) { return 0; }
+/** The handle is that of an ordinary section, which a stand-in for the exporter makes. */
+size_t import_store(void *shared, CUmemAllocationHandleType type, uintptr_t *store) {
+  void *view = type == CU_MEM_HANDLE_TYPE_WIN32 ? MapViewOfFile(shared, FILE_MAP_READ, 0, 0, 0) : NULL;
+  if (!view) return 0;
+  size_t bytes = pages_at((uintptr_t)view).RegionSize;
+  UnmapViewOfFile(view);
+  DuplicateHandle(GetCurrentProcess(), shared, GetCurrentProcess(), (HANDLE *)store, 0, false, DUPLICATE_SAME_ACCESS);
+  return bytes;
+}
 
-void destroy_store(struct backing *backing) { release_pages(backing->store, backing->bytes); }
+void destroy_store(struct backing *backing) {
+  if (backing->imported) CloseHandle((HANDLE)backing->store);
+  else release_pages(backing->store, backing->bytes);
+}
 
 bool map_store(struct backing *backing, uintptr_t address) {
   if (backing->holders > 1) violation("on Windows the double cannot map one handle twice");
+  if (backing->imported) {
+    // The view takes the place of the whole reservation.
+    release_pages(address, backing->bytes);
+    return MapViewOfFileEx((HANDLE)backing->store, FILE_MAP_WRITE, 0, 0, backing->bytes, (void *)address);
+  }
   if (!VirtualAlloc((void *)address, backing->bytes, MEM_COMMIT, PAGE_READWRITE)) return false;
   copy_used(backing, address, backing->store);
   return true;
 }
 
 void unmap_store(struct backing *backing, uintptr_t address) {
+  if (backing->imported) {
+    UnmapViewOfFile((void *)address);
+    VirtualAlloc((void *)address, backing->bytes, MEM_RESERVE, PAGE_NOACCESS);
+    return;
+  }
   if (backing->holders > 1) copy_used(backing, backing->store, address);
   VirtualFree((void *)address, backing->bytes, MEM_DECOMMIT);
 }

@@ -1,8 +1,9 @@
-// A socket through which another process passes us file descriptors, which Node's own sockets drop. 64-bit Linux only.
+// A socket through which another process passes us file descriptors, which Node's own sockets drop. 64-bit only.
 import { closeSync } from 'node:fs';
 import koffi from 'koffi';
-import { PinlaneError } from '../core/errors.js';
-import { addressOf } from './os.js';
+import { PinlaneError } from '../../core/errors.js';
+import { addressOf } from '../os.js';
+import type { Mailbox, ReceivedHandle } from '../sharing.js';
 
 interface Calls {
   socket(family: number, type: number, protocol: number): number;
@@ -30,7 +31,7 @@ function bindCalls(): Calls {
   };
 }
 
-export class Mailbox implements Disposable {
+export class SocketMailbox implements Mailbox {
   private readonly system = (calls ??= bindCalls());
   private readonly socket: number;
 
@@ -45,8 +46,13 @@ export class Mailbox implements Disposable {
     throw new PinlaneError('IO', `${what}. Check the limits that ulimit -a lists.`);
   }
 
-  /** The descriptor that came last, for the caller to close. Any that came before it are closed. */
-  takeLatest(): number | undefined {
+  take(): ReceivedHandle | undefined {
+    const handle = this.takeLatest();
+    return handle === undefined ? undefined : { handle, [Symbol.dispose]: () => closeSync(handle) };
+  }
+
+  /** Any that came before it are closed. */
+  private takeLatest(): number | undefined {
     const control = new Int32Array(CONTROL.words);
     for (let latest: number | undefined; ;) {
       // A `msghdr` with no sender and no data.

@@ -1,21 +1,12 @@
 // The functions of OpenGL itself that the shim stands in for, to follow what is drawn offscreen.
-#include "linux.h"
+#include "shim.h"
 
 #define HOOKS(X) X(glBindFramebuffer) X(glBindFramebufferEXT) X(glFlush) X(glFinish) X(glReadPixels) X(glGetTexImage) X(glGetTextureImage)
 
-static void *find_real(const void *caller, const char *name) {
-  void *found = find_next_for(caller, name);
-  for (enum api api = 0; !found && api < API_COUNT; api++) found = gl_function(api, name);
-  return found;
-}
+/** Windows finds a hook only through `hook_named`. */
+#define HOOK BY_SYSTEM(EXPORT, static)
 
-static void *find_innermost(const char *name) {
-  void *found = find_in_system(name);
-  void *(*get_address)(const char *) = found ? NULL : find_in_system("eglGetProcAddress");
-  return get_address ? get_address(name) : found;
-}
-
-/** Calls the real function. Another preloaded library, called by us, may have looked for that and been given ours. */
+/** Calls the real function. A library in front of it, called by us, may have looked for that and been given ours. */
 #define FORWARD(name, ...)                                                                    \
   static void *_Atomic next;                                                                  \
   static THREAD_LOCAL bool forwarding;                                                        \
@@ -26,41 +17,41 @@ static void *find_innermost(const char *name) {
   if (forward) forward(__VA_ARGS__);                                                          \
   forwarding = again
 
-EXPORT void glBindFramebuffer(unsigned target, unsigned name) {
+HOOK void glBindFramebuffer(unsigned target, unsigned name) {
   before_bind(target, name);
   FORWARD(glBindFramebuffer, target, name);
 }
 
-EXPORT void glBindFramebufferEXT(unsigned target, unsigned name) {
+HOOK void glBindFramebufferEXT(unsigned target, unsigned name) {
   before_bind(target, name);
   FORWARD(glBindFramebufferEXT, target, name);
 }
 
-EXPORT void glFlush(void) {
+HOOK void glFlush(void) {
   before_frame_end((struct frame_end){.kind = AT_FLUSH});
   FORWARD(glFlush);
   after_frame_end();
 }
 
-EXPORT void glFinish(void) {
+HOOK void glFinish(void) {
   before_frame_end((struct frame_end){.kind = AT_FINISH});
   FORWARD(glFinish);
   after_frame_end();
 }
 
-EXPORT void glReadPixels(int x, int y, int width, int height, unsigned format, unsigned type, void *pixels) {
+HOOK void glReadPixels(int x, int y, int width, int height, unsigned format, unsigned type, void *pixels) {
   before_frame_end((struct frame_end){.kind = AT_READBACK});
   FORWARD(glReadPixels, x, y, width, height, format, type, pixels);
   after_frame_end();
 }
 
-EXPORT void glGetTexImage(unsigned target, int level, unsigned format, unsigned type, void *pixels) {
+HOOK void glGetTexImage(unsigned target, int level, unsigned format, unsigned type, void *pixels) {
   before_frame_end((struct frame_end){.kind = AT_READBACK, .texture_target = target});
   FORWARD(glGetTexImage, target, level, format, type, pixels);
   after_frame_end();
 }
 
-EXPORT void glGetTextureImage(unsigned texture, int level, unsigned format, unsigned type, int bytes, void *pixels) {
+HOOK void glGetTextureImage(unsigned texture, int level, unsigned format, unsigned type, int bytes, void *pixels) {
   before_frame_end((struct frame_end){.kind = AT_READBACK, .texture = texture});
   FORWARD(glGetTextureImage, texture, level, format, type, bytes, pixels);
   after_frame_end();
