@@ -5,13 +5,14 @@ import { copy, fft, open, type DeviceArray } from 'pinlane';
 import { CudaBackend } from '#lib/backend/cuda/backend.js';
 import { cudaFftPlanner } from '#lib/backend/cuda/fft/planner.js';
 import { chipOf } from '#lib/backend/cuda/transforms.js';
+import { elementCount } from '#lib/core/shape.js';
 import { parseSize } from '#lib/core/size.js';
 import { engineOf } from '#lib/device/device.js';
 import { median } from '#lib/inspect/bench/statistics.js';
 import { primeFactors } from '#lib/kernel/gpu/fft/factors.js';
 import { range } from '#lib/kernel/gpu/lists.js';
-import { inputFrom, stepsOf, timeOnce } from './fft-workloads.js';
-import { medianOf, milliseconds, noise, Scorecard, secondsOf } from './harness.js';
+import { EVERYDAY, inputFrom, stepsOf, timeOnce } from './fft-workloads.js';
+import { medianOf, milliseconds, Scorecard, secondsOf } from './harness.js';
 
 const VALUES = 2 ** 27;
 /** Columns lie side by side in multiples of this many, as the other axes of most arrays make them. */
@@ -36,6 +37,15 @@ async function measure(values: DeviceArray, n: number, axis: number): Promise<{ 
   return { first, share: floor / (await medianOf(5, () => timeOnce(master, stepsOf({ kind: 'fft', axis })))) };
 }
 
+async function measureEveryday(values: DeviceArray, shared: string): Promise<void> {
+  const card = new Scorecard(['pinlane']);
+  for (const workload of EVERYDAY) {
+    using master = inputFrom(values, workload);
+    card.add(workload.title, [milliseconds(await medianOf(5, () => timeOnce(master, stepsOf(workload))))]);
+  }
+  card.print(`A transform and its inverse with ${shared} of shared memory`);
+}
+
 export async function measureLengths(seed: number, shared: string | undefined): Promise<void> {
   await using gpu = await open('cuda');
   const { backend } = engineOf('bench', gpu);
@@ -46,7 +56,7 @@ export async function measureLengths(seed: number, shared: string | undefined): 
     sharedBytes: Math.min(whole.sharedBytes, shared ? parseSize('--shared', shared) : Infinity),
   };
   Object.assign(backend, { planFft: cudaFftPlanner(backend.compute, backend.link, chip) });
-  using values = await gpu.upload(noise(VALUES));
+  using values = gpu.random([Math.max(VALUES, ...EVERYDAY.map(({ shape }) => elementCount(shape)))]);
 
   const card = new Scorecard(['rows', 'columns']);
   const [rows, columns, firsts]: [number[], number[], number[]] = [[], [], []];
@@ -65,4 +75,5 @@ export async function measureLengths(seed: number, shared: string | undefined): 
   card.print(
     `Share of a device copy's speed: complex64, seed ${seed}, ${chip.sharedBytes / 1024} KiB of shared memory`,
   );
+  if (shared) await measureEveryday(values, shared);
 }
