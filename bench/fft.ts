@@ -196,6 +196,7 @@ async function onGpu(): Promise<void> {
 
 async function onCpu(): Promise<void> {
   const shape = REFERENCE_SHAPE.with(0, REFERENCE_SHAPE[0]! / 20);
+  process.env['PINLANE_CPU_THREADS'] = '1';
   await using cpu = await open('cpu');
   using master = await cpu.upload(noise(REFERENCE_COUNT / 20), { shape });
   const seconds = await medianOf(7, () => timeOnce(master, stepsOf(REFERENCE)));
