@@ -13,6 +13,10 @@ import type { Pattern } from './options.js';
 
 /** Files that are being synced at once, so that the threads need not wait for the disk. */
 const WRITES_AT_ONCE = 8;
+/** One at a time, a long sequence would lie there in part for many seconds. */
+const NAMES_AT_ONCE = 256;
+
+type Move = readonly [from: string, to: string];
 
 function frameName({ before, digits, after }: Pattern, number: number): string {
   return before + String(number).padStart(digits, '0') + after;
@@ -26,6 +30,15 @@ function isFrameName(pattern: Pattern, name: string): boolean {
 /** The word `sound` takes the place of the number. */
 function soundName({ before, after }: Pattern, track: number): string {
   return `${before}sound${track > 0 ? `-${track + 1}` : ''}${after.replace(/png$/i, 'wav')}`;
+}
+
+/** After a failure, nothing is still under way. */
+async function inBatches<Item>(items: readonly Item[], act: (item: Item) => Promise<void>): Promise<void> {
+  for (let first = 0; first < items.length; first += NAMES_AT_ONCE) {
+    const batch = items.slice(first, first + NAMES_AT_ONCE).map(act);
+    await Promise.allSettled(batch);
+    await Promise.all(batch);
+  }
 }
 
 export class Sequence implements Destination {
@@ -99,7 +112,7 @@ export class Sequence implements Destination {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    for (const draft of this.drafts.keys()) await removeHidden(draft);
+    await inBatches([...this.drafts.keys()], removeHidden);
     await this.claim?.[Symbol.asyncDispose]();
     // Only an empty folder can be removed.
     for (
@@ -135,19 +148,21 @@ export class Sequence implements Destination {
     const aside = (await this.findReplaced()).map(
       (path) => [path, newHiddenPath(resolve(this.pattern.folder))] as const,
     );
-    const done: (readonly [string, string])[] = [];
+    const done: Move[] = [];
+    const move = async ([from, to]: Move): Promise<void> => {
+      if (await isTaken(to))
+        throw new PinlaneError('IO', `Another file is in the way at ${to}, and was left as it is.`);
+      await withIo('write', this.name, () => rename(from, to));
+      done.push([from, to]);
+    };
     try {
-      for (const [from, to] of [...aside, ...this.drafts]) {
-        if (await isTaken(to))
-          throw new PinlaneError('IO', `Another file is in the way at ${to}, and was left as it is.`);
-        await withIo('write', this.name, () => rename(from, to));
-        done.push([from, to]);
-      }
+      await inBatches(aside, move);
+      await inBatches([...this.drafts], move);
     } catch (error) {
       for (const [from, to] of done.reverse()) await rename(to, from).catch(() => undefined);
       throw error;
     } finally {
-      for (const [, hidden] of aside) await removeHidden(hidden);
+      await inBatches(aside, ([, hidden]) => removeHidden(hidden));
     }
   }
 }
