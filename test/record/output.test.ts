@@ -105,13 +105,19 @@ test('a take that is moved goes on, and says so', async () => {
 
 test("another format's name gets a warning with the way there, before the first frame", async () => {
   const folder = scratchFolder();
-  for (const name of ['x.mov', 'x.MP4', 'f-%04d.png', 'x.mkv']) {
+  const ways = {
+    'x.mov': /Matroska.* pinlane export take.mkv -o take.mov$/,
+    'x.MP4': /Matroska.* ffmpeg -i take.mkv .* take.mp4$/,
+    'f-%04d.png': /Matroska.* pinlane export take.mkv -o frames.%06d.png$/,
+    'x.avi': /Matroska.* with ffmpeg.$/,
+    'x.mkv': /^$/,
+  };
+  for (const [name, way] of Object.entries(ways)) {
     let take;
     const warnings = await warningsOf(async () => (take = await record(join(folder, name), settings)));
     await take.frame(rgba);
     await take.close();
-    assert.equal(warnings.length, name === 'x.mkv' ? 0 : 1);
-    for (const warning of warnings) assert.match(warning, new RegExp(`Matroska.*ffmpeg -i take.mkv .*${name}`));
+    assert.match(warnings.join(), way);
   }
   assert.match((await warningsOf(() => repair(join(folder, 'x.mkv'), join(folder, 'y.mov')))).join(), /Matroska/);
 });
