@@ -16,7 +16,7 @@ async function run(input: string, { output, force = false, json }: Flags): Promi
   const result = await scanWithProgress((options) => repairInto(input, claimed, options));
   const { lostBytes, damagedFrames } = result;
   const damaged = damagedFrames > 0 ? `, with ${damagedFrames} damaged frame${damagedFrames > 1 ? 's' : ''}` : '';
-  const lost = lostBytes > 0 ? ` Left out ${formatSize(lostBytes)}${damaged || ', and no whole frame'}.` : '';
+  const lost = lostBytes > 0 ? ` Left out ${formatSize(lostBytes)}${damaged}.` : '';
   if (json) printJson({ input, output, ...result });
   else console.log(`Wrote ${output}: ${describeRecording(result)}.${lost}`);
 }

@@ -58,8 +58,17 @@ async function holds(source: ByteSource, { from, to, crc }: Checksum, parts: rea
   return at === to && found === crc;
 }
 
-/** The blocks of one cluster that are not as they were written. `next` is the part that follows them. */
-async function findChanged(source: ByteSource, head: Head, blocks: (Block & Found)[], next?: Part): Promise<Block[]> {
+/**
+ * The blocks of one cluster that are not as they were written. `lastFault` is the last unreadable stretch before them,
+ * and `next` the part that follows them.
+ */
+async function findChanged(
+  source: ByteSource,
+  head: Head,
+  blocks: (Block & Found)[],
+  lastFault?: Part,
+  next?: Part,
+): Promise<Block[]> {
   const { cluster } = blocks[0]!;
   if (!cluster) return head.isSealed ? blocks : [];
   const endsEarly = (next?.position ?? source.size) < cluster.to;
@@ -70,19 +79,22 @@ async function findChanged(source: ByteSource, head: Head, blocks: (Block & Foun
   for (const block of blocks) if (!block.group || !(await holds(source, block.group, [block]))) changed.push(block);
   // When nothing else explains it, the change may be in the cluster's time, from which all of its blocks count.
   const isCutOff = endsEarly && blocks.every(({ track }) => track !== head.tracks.video.number);
-  return changed.length > 0 || isCutOff ? changed : blocks;
+  const startsLate = lastFault !== undefined && lastFault.position > cluster.from;
+  return changed.length > 0 || isCutOff || startsLate ? changed : blocks;
 }
 
 export async function* checkedParts(source: ByteSource, head: Head, checker: Checker): AsyncGenerator<CheckedPart> {
   const waiting: (Block & Found)[] = [];
+  let lastFault: Part | undefined;
   async function settleCluster(next?: Part): Promise<CheckedBlock[]> {
     const blocks = waiting.splice(0);
-    const changed = new Set(blocks.length > 0 ? await findChanged(source, head, blocks, next) : []);
+    const changed = new Set(blocks.length > 0 ? await findChanged(source, head, blocks, lastFault, next) : []);
     return blocks.map((block) => ({ ...block, fault: block.fault ?? (changed.has(block) ? CHANGED : undefined) }));
   }
   for await (const part of decodedParts(source, head, checker)) {
     if (part.kind !== 'block' || !part.cluster || part.cluster !== waiting[0]?.cluster)
       yield* await settleCluster(part);
+    if (part.kind === 'unreadable') lastFault = part;
     if (part.kind === 'block') waiting.push(part);
     else if (part.kind !== 'index') yield part;
     else

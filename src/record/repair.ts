@@ -66,6 +66,8 @@ async function rewrite(
   let waitingBytes = 0;
   let lostBytes = 0;
   let damagedFrames = 0;
+  /** A repeat then has the only copy of its picture, and becomes a frame. */
+  let isPictureLost = false;
 
   await append(writer.header);
   for await (const block of withTimesChecked(checkedParts(from, head, checker), head.layout.videoTrack)) {
@@ -73,12 +75,15 @@ async function rewrite(
     if (block.kind !== 'block' || block.fault) {
       lostBytes += block.bytes;
       if (block.kind === 'block' && contents.isFrame(block)) damagedFrames++;
+      isPictureLost ||= block.kind !== 'block' || (contents.isFrame(block) && !block.repeat);
       continue;
     }
     const end = block.position + block.bytes;
-    contents.add(block);
+    const repeat = block.repeat && !isPictureLost;
+    contents.add({ ...block, repeat });
     if (contents.isFrame(block)) {
-      await append(writer.beforeFrame(block.time, { ...block, crc: block.crc! }, waiting.splice(0)));
+      isPictureLost = false;
+      await append(writer.beforeFrame(block.time, { bytes: block.bytes, crc: block.crc!, repeat }, waiting.splice(0)));
       await to.append(from.chunks(block.position, end));
     } else {
       waitingBytes = (waiting.length > 0 ? waitingBytes : 0) + block.bytes;

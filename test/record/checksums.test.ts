@@ -5,6 +5,7 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { open, record, repair, verify } from 'pinlane';
 import { crcShare, joinCrc } from '#lib/core/crc32.js';
+import { checkedParts } from '#lib/record/checked-parts.js';
 import { readHead, readParts } from '#lib/record/matroska/reader.js';
 import { MatroskaWriter } from '#lib/record/matroska/writer.js';
 import { verifySource } from '#lib/record/verify.js';
@@ -19,6 +20,11 @@ const sourceOf = (bytes) => ({
   name: 'take',
   size: bytes.length,
   read: async (at, into) => void bytes.copy(into, 0, at),
+});
+
+const checkerOf = (file) => ({
+  depth: 4,
+  check: async ({ position, bytes }) => summed(file.subarray(position, position + bytes)),
 });
 
 function saved(bytes) {
@@ -38,8 +44,7 @@ async function problemsOf(bytes) {
   const source = sourceOf(bytes);
   const head = await readHead(source).catch((error) => error);
   if (head instanceof Error) return /BAD_FILE|UNSUPPORTED/.test(head.code) ? [head.message] : assert.fail(head);
-  const check = async ({ position, bytes: count }) => ({ crc: crc32(bytes.subarray(position, position + count)) });
-  return (await verifySource(source, head, { depth: 4, check })).problems;
+  return (await verifySource(source, head, checkerOf(bytes))).problems;
 }
 
 before(async () => {
@@ -88,6 +93,21 @@ describe('verify', () => {
       for (const value of new Set([0xec, 0xbf, 0xe7, 0xa0, 0xff, whole[at] ^ 1, whole[at] ^ 4])) {
         if (value === whole[at]) continue;
         assert.notDeepEqual(await problemsOf(changed(at, value ^ whole[at])), [], `byte ${at} as ${value}`);
+      }
+    }
+  });
+
+  test('trusts no block that a change of the structure has moved or altered', async () => {
+    const facts = ({ track, time, position, bytes, repeat }) => [track, time, position, bytes, repeat].join();
+    const written = new Set(blocks.map(facts));
+    const [from, to] = [40, 80].map((time) => blocks.find((block) => block.time === time).cluster.from - 12);
+    for (let at = from; at < to; at++) {
+      if (blocks.some(({ position, bytes }) => at >= position && at < position + bytes)) continue;
+      for (const mask of [1, 3, 0x40, 0x80]) {
+        const bytes = changed(at, mask);
+        for await (const part of checkedParts(sourceOf(bytes), await readHead(sourceOf(bytes)), checkerOf(bytes))) {
+          assert.ok(part.kind !== 'block' || part.fault || written.has(facts(part)), `byte ${at} by ${mask}`);
+        }
       }
     }
   });
@@ -143,6 +163,18 @@ describe('repair', () => {
     const { damagedFrames, lostBytes, frames, sound } = await repaired(input);
     const others = take.sound.filter(({ track, time }) => track !== 3 || time !== 40);
     assert.deepEqual([damagedFrames, lostBytes, frames, sound], [0, bytes, take.frames, others]);
+  });
+
+  test('keeps a frame behind a burst that runs from one track of sound into the next', async () => {
+    const [first, second] = blocks.filter(({ track, time }) => track > 1 && time === 40);
+    const { frames, times, sound } = await repaired(Buffer.from(whole).fill(0, first.position, second.position + 1));
+    assert.deepEqual([frames, times, sound], [take.frames, take.times, take.sound.filter(({ time }) => time !== 40)]);
+  });
+
+  test('saves a changed frame from its repeat', async () => {
+    const { position } = blocks.findLast(({ track, repeat }) => track === 1 && !repeat);
+    const { frames, times, repeats } = await repaired(changed(position));
+    assert.deepEqual([frames, times, repeats], [take.frames, [0, 40, 80, 160], []]);
   });
 
   test('leaves out all that counts from a changed time', async () => {

@@ -110,18 +110,38 @@ export async function readHead(source: ByteSource): Promise<Head> {
   };
 }
 
-/** The next place that looks like the start of a cluster, or the end of the file. */
-async function findCluster(source: ByteSource, from: number): Promise<number> {
-  const mark = bigEndian(Id.Cluster);
-  for (let position = from; position < source.size; position += MiB) {
-    const bytes = await readUpTo(source, position, MiB + MAX_HEADER_BYTES);
-    for (let at = bytes.indexOf(mark); at >= 0 && at < MiB; at = bytes.indexOf(mark, at + 1)) {
+/** The first place before `to` that has this ID, a size and content that `fits`; or else `to`. */
+async function findElement(
+  source: ByteSource,
+  id: number,
+  from: number,
+  to: number,
+  fits: (start: Buffer) => boolean,
+): Promise<number> {
+  const mark = bigEndian(id);
+  for (let position = from; position < to; position += MiB) {
+    const length = Math.min(MiB, to - position);
+    const bytes = await readUpTo(source, position, length + MAX_HEADER_BYTES + 8);
+    for (let at = bytes.indexOf(mark); at >= 0 && at < length; at = bytes.indexOf(mark, at + 1)) {
       const header = readHeader(bytes.subarray(at));
-      const firstChild = typeof header === 'string' ? undefined : bytes[at + header.headerBytes];
-      if (firstChild === Id.Timestamp || firstChild === Id.CRC32) return position + at;
+      if (typeof header !== 'string' && fits(bytes.subarray(at + header.headerBytes))) return position + at;
     }
   }
-  return source.size;
+  return to;
+}
+
+const startsCluster = (start: Buffer): boolean => start[0] === Id.Timestamp || start[0] === Id.CRC32;
+const startsSealedBlock = (start: Buffer): boolean =>
+  leadingCrc(start) !== undefined && start[CRC_ELEMENT_BYTES] === Id.Block;
+
+/** Where to go on after damage: at a block of this cluster that can vouch for itself, the next cluster, or the end. */
+async function findResumption(source: ByteSource, from: number, cluster: Cluster): Promise<number> {
+  const next = await findElement(source, Id.Cluster, from, source.size, startsCluster);
+  // Damage before the first block may have reached the time from which they all count.
+  if (!cluster.checksum || !cluster.hasBlock) return next;
+  const end = Math.min(next, cluster.end);
+  const group = await findElement(source, Id.BlockGroup, from, end, startsSealedBlock);
+  return group < end ? group : next;
 }
 
 /** What the walk knows of the cluster that it is in. */
@@ -131,6 +151,7 @@ interface Cluster {
   checksum?: Checksum;
   /** That of the group which the next block is in. */
   group?: Checksum;
+  hasBlock?: boolean;
 }
 
 function isBlock(id: number): boolean {
@@ -149,7 +170,7 @@ function checksumOf(start: Buffer, content: number, size: number): Checksum | un
   return crc === undefined ? undefined : { from: content + CRC_ELEMENT_BYTES, to: content + size, crc };
 }
 
-/** Yields each whole block, and each stretch that is not what it should be; after one, it looks for the next cluster. */
+/** Yields each whole block, and each stretch that is not what it should be. */
 export async function* readParts(source: ByteSource, head: Head): AsyncGenerator<Part> {
   let cluster: Cluster = { end: 0 };
   for (let position = head.bodyAt; position < source.size;) {
@@ -183,13 +204,13 @@ export async function* readParts(source: ByteSource, head: Head): AsyncGenerator
             );
           }
           yield readBlock(start, { position: content, bytes: size }, cluster);
-          cluster.group = undefined;
+          [cluster.group, cluster.hasBlock] = [undefined, true];
         }
         position = content + size;
         continue;
       }
     }
-    const next = await findCluster(source, position + 1);
+    const next = await findResumption(source, position + 1, cluster);
     yield { kind: next < source.size ? 'unreadable' : fault, position, bytes: next - position };
     position = next;
   }
