@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { doctor } from '../inspect/doctor/doctor.js';
+import { folderOption, plannedTake, recordOption } from './doctor-record.js';
 import { addCommand, deviceOption, parseSizeFlag, type CommonFlags } from './options.js';
 import { formatTable, printJson } from './output.js';
 
@@ -8,8 +9,8 @@ interface Flags extends CommonFlags {
   check?: true;
 }
 
-async function run({ device, pinCap, check, json }: Flags): Promise<void> {
-  const report = await doctor({ device, pinCap, check });
+async function run({ device, pinCap, check, json }: Flags, command: Command): Promise<void> {
+  const report = await doctor({ device, pinCap, check, record: plannedTake(command) });
   if (report.checks.some(({ fault }) => fault !== null)) process.exitCode = 1;
   if (json) {
     printJson(report);
@@ -32,6 +33,7 @@ export function addDoctorCommand(program: Command): void {
     'pinlane doctor',
     'pinlane doctor --check',
     'pinlane doctor --pin-cap 8GiB',
+    'pinlane doctor --record 3840x2160@60 --folder .',
   )
     .option(
       '--pin-cap [bound]',
@@ -39,6 +41,8 @@ export function addDoctorCommand(program: Command): void {
       parseSizeFlag,
     )
     .option('--check', 'also copy, transform and record on each device, and exit with 1 if a result is wrong')
+    .addOption(recordOption())
+    .addOption(folderOption())
     .addOption(deviceOption('cuda, cuda:N or cpu (default: every GPU)'))
     .action(run);
 }

@@ -13,6 +13,7 @@ const SUITES = [
   'formats/safety',
   'jobs/output',
   'inspect/doctor',
+  'inspect/doctor-record',
   'inspect/profile',
 ];
 

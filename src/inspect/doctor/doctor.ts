@@ -10,6 +10,8 @@ import { engineOf, open, type Device } from '../../device/device.js';
 import type { GpuFacts, MachineFacts } from './facts.js';
 import { findingsOf, type Finding } from './findings.js';
 import { findPinCap } from './pin-cap.js';
+import { recordingFindings, type RecordingForecast } from './recording-forecast.js';
+import type { PlannedTake } from './recording-trial.js';
 
 export interface DoctorOptions {
   /** Examine only this device. By default, every GPU. */
@@ -18,11 +20,15 @@ export interface DoctorOptions {
   pinCap?: boolean | Size;
   /** Also copy, transform and record on each GPU, or without one on the CPU, and check the results. */
   check?: boolean;
+  /** Also measure whether such a take holds on `device`, or on the one that `open()` gives, and for how long. */
+  record?: PlannedTake;
 }
 
 /** The facts of this machine, and the same in words. */
 export interface DoctorReport extends MachineFacts {
   findings: Finding[];
+  /** Null unless `record` was given. */
+  recording: RecordingForecast | null;
 }
 
 const DEFAULT_PIN_BOUND = 16 * GiB;
@@ -59,10 +65,12 @@ async function examine(id: string, opened: Device[]): Promise<GpuFacts> {
 
 /** What this machine can do, and what to do about each thing that costs speed. */
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
-  checkOptions('doctor', options, ['device', 'pinCap', 'check']);
-  const { device, pinCap = false, check = false } = options;
+  checkOptions('doctor', options, ['device', 'pinCap', 'check', 'record']);
+  const { device, pinCap = false, check = false, record } = options;
   checkBoolean('check', check);
   const bound = pinCap === false ? null : pinCap === true ? DEFAULT_PIN_BOUND : parseSize('pinCap', pinCap);
+  const recording =
+    record === undefined ? null : await (await import('./recording-trial.js')).tryRecording(record, device);
   const { gpus: present, reason } = findGpus();
   const ids = device === undefined ? present.map(({ id }) => id) : [checkDeviceId(device)].filter((id) => id !== 'cpu');
   const version = driverVersion();
@@ -104,5 +112,5 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
     await Promise.all(opened.map((each) => each.close()));
   }
   if (check) facts.checks = await (await import('./checks.js')).checkResults(ids.length > 0 ? ids : ['cpu']);
-  return { ...facts, findings: findingsOf(facts) };
+  return { ...facts, recording, findings: [...findingsOf(facts), ...(recording ? recordingFindings(recording) : [])] };
 }
