@@ -37,7 +37,7 @@ export interface ProgramFlags extends CommonFlags, Pick<RecordProgramOptions, Pa
 
 const parseCount = parserOf((text) => checkInteger('It', parseInteger(text), 1));
 const parseSeconds = parserOf((text) => checkSeconds('It', Number(text) || text));
-const parseDelay = (text: string): number => (parseFloat(text) === 0 ? 0 : parseSeconds(text));
+const parseDelay = (text: string): number => (/^0+(\.0*)?$/.test(text) ? 0 : parseSeconds(text));
 
 /** The options that mean something only with a program. */
 export function programOptions(): Option[] {

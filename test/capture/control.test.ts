@@ -110,6 +110,15 @@ describe('control of a take', { skip: withoutGl, concurrency: 3 }, () => {
     assert.ok(files[0].frames >= 6 && 1000 * files[0].seconds <= recordedMs + 17, `${files[0].seconds} s`);
   });
 
+  test('a split that no frame follows leaves no file behind', async () => {
+    const { files } = await direct(endless, { device }, async ({ pause, split, frames }) => {
+      await frames(1);
+      await pause();
+      await Promise.all([split(), split()]);
+    });
+    assert.deepEqual([files.length, existsSync(files[0].path.replace('.mkv', '-2.mkv'))], [1, false]);
+  });
+
   test("a resting program's picture lasts to the end, and is carried over a split", async () => {
     const { files, frames } = await direct(painting({ frames: 1, end: REST }), { device }, async (take) => {
       await take.frames(0);

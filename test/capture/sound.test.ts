@@ -82,9 +82,9 @@ describe("a program's sound", { skip: withoutGl }, () => {
   });
 
   const python = `
-import ctypes
+import ctypes, os
 samples = (ctypes.c_float * 4)(0.25, -0.25, 0.5, -0.5)
-print(*[ctypes.CDLL(None).pinlane_audio(samples, 2, 8000, channels) for channels in (2, 1)])`;
+print(*[ctypes.CDLL(os.environ["PINLANE_CAPTURE_LIBRARY"]).pinlane_audio(samples, 2, 8000, channels) for channels in (2, 1)])`;
   function java() {
     const classes = scratchFolder();
     const sources = ['test/capture/programs/Tone.java', 'examples/capture/pinlane/Pinlane.java'];
@@ -128,7 +128,8 @@ describe('--audio system', { skip: withoutGl || withoutPulseAudio || lacks('Xvfb
     const [first, second] = await Promise.all(files.map(({ path }) => readTake(path)));
     const flashesOf = (take) => {
       const samples = samplesOf(take);
-      assert.ok(samples.length / 2 / RATE >= take.times.at(-1) / 1000 - 0.001);
+      const [soundMs, lastFrameMs] = [(1000 * samples.length) / 2 / RATE, take.times.at(-1)];
+      assert.ok(soundMs >= lastFrameMs - 1, `the sound ends at ${soundMs} ms, before the frame of ${lastFrameMs}`);
       const heardAt = (time) => samples[2 * Math.round((time * RATE) / 1000)] * FULL_SCALE_MS;
       const flashes = take.frames.map((frame, at) => ({ shown: countOf(frame), heard: heardAt(take.times[at]) }));
       return flashes.filter(({ shown, heard }) => shown > 0 && heard > 0);

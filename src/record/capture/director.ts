@@ -16,7 +16,7 @@ export class Director implements Disposable {
   readonly controls: TakeControls = {
     start: () => this.setPaused(false),
     pause: () => this.setPaused(true),
-    split: () => this.reel.split(monotonicSeconds()),
+    split: () => this.reel.split(),
     stop: () => {
       this.stoppedAt ??= monotonicSeconds();
       this.changes.announce();

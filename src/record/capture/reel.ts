@@ -2,13 +2,14 @@
 import { rm } from 'node:fs/promises';
 import { hasCode, toError } from '../../core/errors.js';
 import type { Device } from '../../device/device.js';
-import { isTaken, withSuffix } from '../../formats/output-path.js';
 import { Output } from '../../formats/output.js';
 import { Changes } from '../changes.js';
 import { recordTo } from '../record.js';
 import type { Take, TakeStatus } from '../take.js';
 import { Canvas, isSameSize, type Extent, type Picture } from './canvas.js';
+import { claimNextFree } from './numbered-name.js';
 import type { CaptureSettings } from './options.js';
+import { monotonicSeconds } from './protocol.js';
 import type { Soundtrack } from './sound/soundtrack.js';
 import type { TakeTime } from './take-time.js';
 
@@ -39,17 +40,10 @@ interface OpenFile extends Extent {
 export const LATE_FRAME_SECONDS = 0.2;
 const LEAST_STEP_SECONDS = 1e-6;
 
-/** `take-2.mkv`, `take-3.mkv` and so on. The user named none of these, so none is ever replaced. */
-async function claimNextFree(first: Output): Promise<Output> {
-  for (let number = 2; ; number++) {
-    const name = withSuffix(first.name, `-${number}`);
-    try {
-      if (!(await isTaken(name))) return await Output.claim(name);
-    } catch (error) {
-      // Another job has the name.
-      if (!hasCode(error, 'INVALID_ARGUMENT')) throw error;
-    }
-  }
+/** For a file with no frame in it. */
+async function discard({ take, output }: OpenFile): Promise<void> {
+  await take.close();
+  await rm(output.path, { force: true });
 }
 
 /** A time that is called `clock` is on the shim's clock, and one called `seconds` is the take's. */
@@ -58,7 +52,8 @@ export class Reel {
   /** What the program showed last, for as long as its memory is good. */
   picture: Picture | undefined;
   private open: OpenFile | undefined;
-  /** The file before the open one is finished meanwhile, so that a split costs no frames. */
+  /** The file after a split is set up, and the one before it finished, while frames go on. So a split costs none. */
+  private next: Promise<OpenFile | undefined> | undefined;
   private finishing = Promise.resolve();
   private failure: Error | undefined;
   private readonly changes = new Changes();
@@ -91,9 +86,11 @@ export class Reel {
   async fit(picture: Extent, clock: number): Promise<void> {
     const size = this.settings.size ?? picture;
     const { open, splitClock = Infinity } = this;
-    if (open && isSameSize(open, size) && open.tracks === this.sound.sources.length && clock < splitClock) return;
+    if (open && this.suits(open, size) && clock < splitClock) return;
     await this.closeFile(this.time.secondsAt(clock), false);
-    await this.openFile(size, open && open.lastTime === undefined ? open.output : undefined);
+    const unused = open && open.lastTime === undefined ? open.output : undefined;
+    this.open = (await this.takeNext(size)) ?? (await this.createFile(size, unused));
+    this.open.start = this.closedAt;
   }
 
   async add(picture: Picture, clock: number): Promise<void> {
@@ -108,10 +105,12 @@ export class Reel {
   }
 
   /** Settles once the file that is being written is finished. */
-  async split(clock: number): Promise<void> {
+  async split(): Promise<void> {
     const { open } = this;
     if (open?.lastTime === undefined) return;
-    this.splitClock ??= clock;
+    // What fails here is tried again when the file is needed.
+    await (this.next ??= this.createFile(open).catch(() => undefined));
+    if (this.open === open) this.splitClock ??= monotonicSeconds();
     await this.changes.until(() => open.isFinished === true);
   }
 
@@ -135,6 +134,7 @@ export class Reel {
       async () => {
         await this.finishing;
         this.canvas?.[Symbol.dispose]();
+        await this.takeNext();
       },
     );
     if (this.failure) throw this.failure;
@@ -169,8 +169,21 @@ export class Reel {
     file.lastTime = time;
   }
 
+  private suits(file: OpenFile, size: Extent): boolean {
+    return isSameSize(file, size) && file.tracks === this.sound.sources.length;
+  }
+
+  /** The file that a split has set up, if it is for that size. Any other is removed. */
+  private async takeNext(size?: Extent): Promise<OpenFile | undefined> {
+    const file = await this.next;
+    this.next = undefined;
+    if (!file || (size && this.suits(file, size))) return file;
+    await discard(file);
+    return undefined;
+  }
+
   /** `unused` is a file that was closed with no frame in it, whose name is free again. */
-  private async openFile({ width, height }: Extent, unused: Output | undefined): Promise<void> {
+  private async createFile({ width, height }: Extent, unused?: Output): Promise<OpenFile> {
     const { fps, buffer, flip, alpha } = this.settings;
     const audio = await this.sound.options();
     let output = this.output;
@@ -184,7 +197,7 @@ export class Reel {
         await this.finishing;
         return recordTo(output, options);
       });
-      this.open = { output, width, height, take, tracks: audio.length, start: this.closedAt };
+      return { output, width, height, take, tracks: audio.length, start: 0 };
     } catch (error) {
       await output[Symbol.asyncDispose]();
       throw error;
@@ -197,10 +210,7 @@ export class Reel {
     // A take that has failed says so when it is closed.
     await this.hold(seconds).catch(() => undefined);
     this.open = this.splitClock = undefined;
-    if (file.lastTime === undefined) {
-      await file.take.close();
-      return rm(file.output.path, { force: true });
-    }
+    if (file.lastTime === undefined) return discard(file);
     this.closedAt = seconds;
     await this.finishing;
     this.finishing = this.finish(file, seconds, last)

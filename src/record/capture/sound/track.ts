@@ -47,6 +47,8 @@ export class Track {
     const { feed } = this;
     const { rate } = feed.options;
     for (const part of this.parts) {
+      // The file before this one may still be owed sound from after `seconds`.
+      if (this.place(seconds) <= part.from) break;
       this.given = Math.max(this.given, part.from);
       for (const { end, skipped } of stretches) {
         const to = Math.min(this.place(Math.min(end, seconds)), part.to);
