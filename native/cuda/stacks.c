@@ -77,7 +77,8 @@ static bool still_stands(const struct stack *stack) {
 }
 
 __attribute__((noinline)) ref native_site(uintptr_t key, bool maker_only, struct maker *maker) {
-  void **base = __builtin_frame_address(0);
+  // Not __builtin_frame_address, with which gcc writes wrong tables for Windows to unwind this function by.
+  void *in_this_frame, **base = &in_this_frame;
   __typeof__(&known[0]) set = &known[slot_of((uintptr_t)base ^ key << 8, SET_BITS)];
   {
     HOLD(&lock);

@@ -35,6 +35,7 @@ bool locate_code(void *code, struct code_place *place) {
 
 // It stops at code that was made at run time, such as Java's, which has no tables to unwind by.
 unsigned walk_stack(void **returns, void ***slots, unsigned most) {
+  enum { LEAST_CALLING_FRAME = 40 }; // A return address, and the room for four arguments that every callee gets.
   CONTEXT frame;
   RtlCaptureContext(&frame);
   ULONG_PTR lowest, highest;
@@ -45,7 +46,10 @@ unsigned walk_stack(void **returns, void ***slots, unsigned most) {
     void *unused_data;
     RUNTIME_FUNCTION *function = RtlLookupFunctionEntry(frame.Rip, &base, NULL);
     if (!function) break;
+    DWORD64 before = frame.Rsp;
     RtlVirtualUnwind(UNW_FLAG_NHANDLER, base, frame.Rip, function, &frame, &unused_data, &unused_frame, NULL);
+    // A smaller frame has changed stacks, as Node's koffi does. What lies above it is stale, and unwinding that can crash.
+    if (frame.Rsp < before + LEAST_CALLING_FRAME) break;
     if (!frame.Rip || frame.Rsp <= lowest || frame.Rsp > highest) break;
     returns[count] = (void *)frame.Rip;
     slots[count] = (void **)frame.Rsp - 1;
