@@ -7,11 +7,12 @@ import { describe, test } from 'node:test';
 import { verify } from 'pinlane';
 import { describeTake } from '#lib/cli/status-line.js';
 import { hasGpu } from '../support/backends.js';
-import { root, withoutFfmpeg } from '../support/environment.js';
+import { needsUnix, root, withoutFfmpeg } from '../support/environment.js';
 import { ffmpeg, ffmpegFrames, newPath, noise, readTake, until, upsideDown } from './support.js';
 
 const main = join(root, 'dist/cli/main.js');
 const env = { ...process.env, PINLANE_DEVICE: hasGpu ? 'cuda' : 'cpu' };
+const skip = needsUnix('a Unix shell, FIFOs or signals');
 const images = [0, 1, 2, 3, 4].map((seed) => noise(150, 120, seed));
 const raw = Buffer.concat(images.map(({ rgba }) => rgba));
 const frameBytes = images[0].rgba.length;
@@ -73,7 +74,7 @@ describe('pinlane record', () => {
     assert.ok(Buffer.concat(sound.map(({ data }) => data)).equals(Buffer.from(ramp.buffer, 0, 3200)));
   });
 
-  test('does not wait for the sound of a pipe whose writer sends all its frames first', async () => {
+  test('does not wait for the sound of a pipe whose writer sends all its frames first', { skip }, async () => {
     const [path, pipe] = [newPath(), newPath('fifo')];
     execFileSync('mkfifo', [pipe]);
     const child = spawn(process.execPath, [main, ...recordTo(path, '--audio', pipe)], { env });
@@ -97,21 +98,25 @@ describe('pinlane record', () => {
     await assertHolds(saved(stdout), 5);
   });
 
-  test('waits for a slow reader of standard output, fills a file there, and fails when the reader leaves', async () => {
-    const path = newPath();
-    const through = (tail) =>
-      spawnSync('bash', ['-o', 'pipefail', '-c', `"$@" ${tail}`, path, process.execPath, main, ...recordTo('-')], {
-        env,
-        input: raw,
-      });
-    for (const tail of ['| (head -c 1; sleep 0.5; cat) >"$0"', '>"$0"']) {
-      assert.equal(through(tail).status, 0);
-      await assertHolds(path, 5);
-    }
-    const { status, stderr } = through('| head -c 1');
-    assert.equal(status, 1);
-    assert.match(String(stderr), /^error: Cannot write the output stream.*EPIPE/);
-  });
+  test(
+    'waits for a slow reader of standard output, fills a file there, and fails when the reader leaves',
+    { skip },
+    async () => {
+      const path = newPath();
+      const through = (tail) =>
+        spawnSync('bash', ['-o', 'pipefail', '-c', `"$@" ${tail}`, path, process.execPath, main, ...recordTo('-')], {
+          env,
+          input: raw,
+        });
+      for (const tail of ['| (head -c 1; sleep 0.5; cat) >"$0"', '>"$0"']) {
+        assert.equal(through(tail).status, 0);
+        await assertHolds(path, 5);
+      }
+      const { status, stderr } = through('| head -c 1');
+      assert.equal(status, 1);
+      assert.match(String(stderr), /^error: Cannot write the output stream.*EPIPE/);
+    },
+  );
 
   test('finishes the file when the input ends inside a frame, and says so', async () => {
     const path = newPath();
@@ -122,7 +127,7 @@ describe('pinlane record', () => {
     await assertHolds(path, 2);
   });
 
-  test('finishes the file on Ctrl-C', async () => {
+  test('finishes the file on Ctrl-C', { skip }, async () => {
     const path = newPath();
     const { child, json } = await liveRecorder(path);
     child.kill('SIGINT');
@@ -149,7 +154,7 @@ describe('pinlane record', () => {
     assert.equal(pinlane(['verify', saved(readFileSync(whole).fill(0, 9000, 9100).subarray(0, 99_000))]).status, 1);
   });
 
-  test('finishes the file when the disk fills, and fails with IO', async () => {
+  test('finishes the file when the disk fills, and fails with IO', { skip }, async () => {
     const path = newPath();
     const limited = ['-c', 'ulimit -f 240; exec "$@"', 'bash', process.execPath, main, ...recordTo(path, '--json')];
     const { status, stdout } = spawnSync('bash', limited, { env, input: raw });

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { open, record, repair, verify } from 'pinlane';
 import { warningsOf } from '../support/arrays.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { onWindows, root, scratchFolder, underWine } from '../support/environment.js';
 import { noise, until } from './support.js';
 
 const device = await open('cpu');
@@ -73,8 +73,9 @@ test('a take that is deleted, replaced or overwritten fails as it goes on, or as
   const replace = (path) => (fs.writeFileSync(`${path}.new`, 'mine'), fs.renameSync(`${path}.new`, path));
   const overwrite = (path) => fs.writeFileSync(path, 'mine');
   for (const [harm, event] of [
-    [fs.rmSync, /deleted/],
-    [replace, /replaced/],
+    // Wine deletes no file that is open, and Windows replaces none.
+    ...(underWine ? [] : [[fs.rmSync, /deleted/]]),
+    ...(onWindows ? [] : [[replace, /replaced/]]),
     [overwrite, /overwritten/],
   ]) {
     const failure = { code: 'IO', message: new RegExp(`${event.source}.*its frames are lost`) };

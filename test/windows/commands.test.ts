@@ -1,12 +1,12 @@
 // The installed command on Windows' Node under Wine. Linux's NumPy and ffmpeg confirm what it writes.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { verify } from 'pinlane';
-import { ffmpegFrames, scene } from '../record/support.js';
+import { open, record, verify } from 'pinlane';
+import { ffmpeg, ffmpegFrames, scene } from '../record/support.js';
 import { scratchFolder, until, withoutFfmpeg } from '../support/environment.js';
 import { runPython, withoutPython } from '../support/python.js';
 import { installForWindows } from '../support/windows-package.js';
@@ -33,6 +33,9 @@ os.chdir(sys.argv[1])
 x = np.random.default_rng(1).standard_normal((6, 1000))
 pairs = [(np.load(f'out/{name}.npy'), np.fft.fft(x[:, :n])) for name, n in zip('abc', (1000, 509, 256))]
 print(max(np.linalg.norm(got - right) / np.linalg.norm(right) for got, right in pairs))`;
+
+const LONG_LINE =
+  'import os, sys, numpy as np; os.chdir(sys.argv[1]); x = np.random.default_rng(1).standard_normal(480_000)';
 
 const frames = [0, 1, 2].map((seed) => scene(66, 35, seed));
 const raw = Buffer.concat(frames.map(({ rgba }) => rgba));
@@ -71,6 +74,28 @@ describe('under Wine', { skip: withoutWine }, () => {
     });
   }
 
+  test('a cut take is repaired and exported, over an earlier sequence', { skip: withoutFfmpeg }, async () => {
+    const cwd = scratchFolder();
+    await using device = await open('cpu');
+    const take = await record(join(cwd, 'take.mkv'), { device, width: 66, height: 35, fps: 60 });
+    for (const { rgba } of frames) await take.frame(rgba);
+    truncateSync(join(cwd, 'take.mkv'), (await take.close()).bytes - 1);
+    cpSync(join(cwd, 'take.mkv'), join(cwd, 'främes/000003.png'));
+    await succeeds(pinlaneOnWindows(['repair', 'take.mkv', '-o', 'whole.mkv'], { cwd }));
+    await succeeds(pinlaneOnWindows(['export', 'whole.mkv', '-o', 'främes\\', '--force'], { cwd }));
+    assert.ok(ffmpeg(['-i', join(cwd, 'främes/%06d.png'), '-f', 'rawvideo', '-pix_fmt', 'rgba', '-']).equals(raw));
+  });
+
+  test("a transform in several passes is NumPy's", { skip: withoutPython }, async () => {
+    const cwd = scratchFolder();
+    runPython(`${LONG_LINE}; np.save('in.npy', x)`, cwd);
+    const args = ['fft', 'in.npy', '-o', 'out.npy', '--budget', '4MiB', '--json'];
+    const { passes } = JSON.parse(await succeeds(pinlaneOnWindows(args, { cwd })));
+    const error = "print(np.linalg.norm(np.load('out.npy') - np.fft.fft(x)) / np.linalg.norm(np.fft.fft(x)))";
+    assert.ok(passes.length > 1 && Number(runPython(`${LONG_LINE}; ${error}`, cwd)) < 1e-12);
+    assert.deepEqual(readdirSync(cwd).sort(), ['in.npy', 'out.npy']);
+  });
+
   test("the demo's result grows in place", async () => {
     const { peak, shape, error, recording } = JSON.parse(await succeeds(pinlaneOnWindows(['demo', '--json'])));
     assert.ok(peak < 1.05 * 8 * shape[0] * shape[1] * shape[2], `${peak} bytes at the peak`);
@@ -96,7 +121,7 @@ describe('under Wine', { skip: withoutWine }, () => {
     interrupt();
     assert.match(await succeeds(ended), /^Interrupted/);
     assert.ok(ffmpegFrames(take).equals(raw));
-    assert.deepEqual(execFileSync('ffmpeg', ['-v', 'error', '-i', take, '-f', 's16le', '-']), samples);
+    assert.deepEqual(ffmpeg(['-i', take, '-f', 's16le', '-']), samples);
   });
 
   test('Ctrl-C in a profile gives a report and the status 130', async () => {

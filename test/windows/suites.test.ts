@@ -12,6 +12,8 @@ const SUITES = [
   'cuda-driver',
   'formats/safety',
   'jobs/output',
+  'record/output',
+  'export/failures',
   'inspect/doctor',
   'inspect/doctor-record',
   'inspect/profile',

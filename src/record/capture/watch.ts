@@ -1,5 +1,6 @@
 // Follows a running program, and decides when its recording is over.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { needFineTimers } from '../../backend/windows/timers.js';
 import type { Presenter } from './listener.js';
 import { offscreenAdvice } from './no-frame.js';
 import { AT_READBACK, Kind, monotonicSeconds, type Message } from './protocol.js';
@@ -43,6 +44,7 @@ async function readInbox(watched: Watched, report: () => void): Promise<boolean>
     if (isTimed && reel.frames > 0 && isPast(message.seconds)) return true;
     if (isTimed && message.seconds > (director.stoppedAt ?? Infinity)) break;
     if (isTooSoon(watched, presenter, message) || (await receiver.mustWaitFor(presenter, message))) {
+      needFineTimers();
       await sleep(1);
       break;
     }

@@ -1,6 +1,6 @@
 // A numbered PNG for each frame and a WAV for each track. They are hidden until all are whole, and then appear together.
-import { mkdir, readdir, rename, rmdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { mkdir, readdir, rmdir } from 'node:fs/promises';
+import { dirname, join, resolve, toNamespacedPath } from 'node:path';
 import { invalidArgument, PinlaneError } from '../../core/errors.js';
 import { withIo } from '../../formats/file-errors.js';
 import { newHiddenPath, removeHidden } from '../../formats/leftovers.js';
@@ -8,6 +8,7 @@ import type { OpenFile } from '../../formats/open-file.js';
 import { checkIsNoInput, isTaken, type OutputPathOptions } from '../../formats/output-path.js';
 import { Output } from '../../formats/output.js';
 import { createTemporary } from '../../formats/temporary-file.js';
+import { renameWhenFree } from '../../formats/windows-files.js';
 import type { Destination, Material } from './destination.js';
 import type { Pattern } from './options.js';
 
@@ -114,10 +115,13 @@ export class Sequence implements Destination {
   async [Symbol.asyncDispose](): Promise<void> {
     await inBatches([...this.drafts.keys()], removeHidden);
     await this.claim?.[Symbol.asyncDispose]();
+    if (this.made === undefined) return;
+    // On Windows `mkdir` may give its path in the long form.
+    const topmost = toNamespacedPath(this.made);
     // Only an empty folder can be removed.
     for (
-      let folder = resolve(this.pattern.folder);
-      folder.length >= (this.made?.length ?? Infinity);
+      let folder = toNamespacedPath(resolve(this.pattern.folder));
+      folder.length >= topmost.length;
       folder = dirname(folder)
     ) {
       await rmdir(folder).catch(() => undefined);
@@ -152,14 +156,14 @@ export class Sequence implements Destination {
     const move = async ([from, to]: Move): Promise<void> => {
       if (await isTaken(to))
         throw new PinlaneError('IO', `Another file is in the way at ${to}, and was left as it is.`);
-      await withIo('write', this.name, () => rename(from, to));
+      await withIo('write', this.name, () => renameWhenFree(from, to));
       done.push([from, to]);
     };
     try {
       await inBatches(aside, move);
       await inBatches([...this.drafts], move);
     } catch (error) {
-      for (const [from, to] of done.reverse()) await rename(to, from).catch(() => undefined);
+      for (const [from, to] of done.reverse()) await renameWhenFree(to, from).catch(() => undefined);
       throw error;
     } finally {
       await inBatches(aside, ([, hidden]) => removeHidden(hidden));

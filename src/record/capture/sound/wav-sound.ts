@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { badFile } from '../../../formats/file-errors.js';
+import { isWindowsPipe } from '../../../formats/windows-files.js';
 import type { AudioOptions } from '../../options.js';
 import { WavFeed } from '../../wav-feed.js';
 import { monotonicSeconds } from '../protocol.js';
@@ -11,7 +12,7 @@ const HEADER_WAIT_MS = 5000;
 
 function isPipe(path: string): boolean {
   try {
-    return statSync(path).isFIFO();
+    return isWindowsPipe(path) || statSync(path).isFIFO();
   } catch {
     return false;
   }
