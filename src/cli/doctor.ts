@@ -40,7 +40,7 @@ export function addDoctorCommand(program: Command): void {
       'search for the pin cap up to this size (default: 16GiB), and never past half of the free memory',
       parseSizeFlag,
     )
-    .option('--check', 'also copy, transform and record on each device, and exit with 1 if a result is wrong')
+    .option('--check', 'also try each kind of work on each device, and exit with 1 if a result is wrong')
     .addOption(recordOption())
     .addOption(folderOption())
     .addOption(deviceOption('cuda, cuda:N or cpu (default: every GPU)'))

@@ -41,8 +41,9 @@ test('it reports each card, its link and its peers, with what to do', { skip }, 
 test('results are checked on request, and a card that changes bytes fails', { skip }, () => {
   const faultsOf = (env, status) =>
     runJson('doctor', ['--check'], env, status).checks.map(({ device, work, fault }) => [device, work, fault !== null]);
-  const all = (device, failed) => ['copies', 'transforms', 'files', 'recording'].map((work) => [device, work, failed]);
-  assert.deepEqual(faultsOf(NO_GPU, 0), all('cpu', false));
+  const kinds = ['copies', 'transforms', 'files', 'recording', 'watching'];
+  const all = (device, failed) => kinds.map((work) => [device, work, failed]);
+  assert.deepEqual(faultsOf(NO_GPU, 0), all('cpu', false).slice(0, -1));
   assert.deepEqual(faultsOf(driverDoubleEnv(), 0), all('cuda:0', false));
   assert.deepEqual(faultsOf(driverDoubleEnv({ garbles: true }), 1), all('cuda:0', true));
 });

@@ -2,10 +2,8 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
+import { fileURLToPath } from 'node:url';
 import { PinlaneError } from '../../core/errors.js';
-import { MiB } from '../../core/size.js';
-import { copy } from '../../device/copy.js';
 import { open, type Device } from '../../device/device.js';
 import { fft } from '../../fft/transforms.js';
 import { withIo } from '../../formats/file-errors.js';
@@ -13,12 +11,13 @@ import { fftFile } from '../../jobs/fft-file.js';
 import { load, save } from '../../jobs/whole-files.js';
 import { record } from '../../record/record.js';
 import { verify } from '../../record/verify.js';
+import { runProgram } from '../program/run-program.js';
+import { CHECKED_BYTES, faultInCopies } from './check-copies.js';
 import type { ResultCheck } from './facts.js';
 
 /** It resolves to what is wrong, if anything is. */
 type Check = (device: Device, folder: string) => Promise<string | undefined>;
 
-const COPY_WORDS = 4 * MiB;
 /** A power of two, a length with small factors, and a prime, which take different kernels. */
 const LENGTHS = [1024, 1000, 1009];
 /** Enough for the result to outgrow the pages of its input. */
@@ -40,24 +39,8 @@ function faultInTones(spectra: Float32Array, length: number): string | undefined
   return undefined;
 }
 
-const checkCopies: Check = async (device) => {
-  using onDevice = device.empty(COPY_WORDS, 'uint32');
-  using pinned = device.allocHost(COPY_WORDS, 'uint32');
-  const hosts = [new Uint32Array(COPY_WORDS), pinned.data];
-  const policies = device.id === 'cpu' ? (['auto'] as const) : (['auto', 'engine', 'staged', 'kernel'] as const);
-  let seed = 0;
-  for (const policy of policies) {
-    // Kernels reach only pinned memory, and only the other kind is staged.
-    for (const host of hosts.filter((_, isPinned) => policy !== (isPinned ? 'staged' : 'kernel'))) {
-      const sent = new Uint32Array(COPY_WORDS).map(() => (seed = Math.imul(seed, 1664525) + 1013904223));
-      host.set(sent);
-      await copy(onDevice, host, { policy });
-      await copy(host.fill(0), onDevice, { policy });
-      if (!isDeepStrictEqual(host, sent)) return `a copy with the policy '${policy}' came back changed`;
-    }
-  }
-  return undefined;
-};
+const checkCopies: Check = (device) =>
+  faultInCopies(device, device.id === 'cpu' ? ['auto'] : ['auto', 'engine', 'staged', 'kernel']);
 
 const checkTransforms: Check = async (device) => {
   for (const length of LENGTHS) {
@@ -86,7 +69,19 @@ const checkRecording: Check = async (device, folder) => {
   return ok && frames === count ? undefined : `of ${count} frames, ${frames} are in the take. ${problems.join(' ')}`;
 };
 
-const CHECKS = { copies: checkCopies, transforms: checkTransforms, files: checkFiles, recording: checkRecording };
+const checkWatching: Check = async ({ id }) => {
+  const program = fileURLToPath(new URL('watched-program.js', import.meta.url));
+  // Or copies would be carried only where that is faster.
+  const env = { ...process.env, PINLANE_COPY_THREADS: '2' };
+  const { status, processes, carried, caveats } = await runProgram([process.execPath, program, id], { env });
+  const mostLive = processes[0]?.devices.find((device) => device.id === id)?.mostLive ?? 0;
+  if (status !== 0) return `a program that checks its copies ended with the status ${status}`;
+  if (mostLive < CHECKED_BYTES) return ["a program's memory is missing from its ledger.", ...caveats].join(' ');
+  return carried.copies > 0 ? undefined : ["none of a program's copies was carried.", ...caveats].join(' ');
+};
+
+const CPU_CHECKS = { copies: checkCopies, transforms: checkTransforms, files: checkFiles, recording: checkRecording };
+const GPU_CHECKS = { ...CPU_CHECKS, watching: checkWatching };
 
 async function runCheck(check: Check, id: string, folder: string): Promise<string | null> {
   try {
@@ -103,7 +98,7 @@ export async function checkResults(devices: readonly string[]): Promise<ResultCh
   try {
     const results = [];
     for (const device of devices) {
-      for (const [work, check] of Object.entries(CHECKS)) {
+      for (const [work, check] of Object.entries(device === 'cpu' ? CPU_CHECKS : GPU_CHECKS)) {
         results.push({ device, work, fault: await runCheck(check, device, folder) });
       }
     }

@@ -18,7 +18,7 @@ export interface DoctorOptions {
   device?: string;
   /** Search for the pin cap up to this size (`true`: 16 GiB), and never past half of the host's free memory. */
   pinCap?: boolean | Size;
-  /** Also copy, transform and record on each GPU, or without one on the CPU, and check the results. */
+  /** Also copy, transform, record and watch a program on each GPU, or without one on the CPU, and check the results. */
   check?: boolean;
   /** Also measure whether such a take holds on `device`, or on the one that `open()` gives, and for how long. */
   record?: PlannedTake;

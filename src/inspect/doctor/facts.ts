@@ -30,7 +30,7 @@ export interface GpuFacts extends CardFacts {
 /** A little work of one kind, whose right result is known. */
 export interface ResultCheck {
   device: string;
-  /** `copies`, `transforms`, `files` or `recording`. */
+  /** `copies`, `transforms`, `files`, `recording`, or on a GPU `watching`. */
   work: string;
   /** What was wrong; null when nothing was. */
   fault: string | null;

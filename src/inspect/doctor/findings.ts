@@ -219,12 +219,12 @@ function pinCapLine(cap: PinCap | null, host: HostFacts): Line {
 }
 
 function checkLine({ work, fault }: ResultCheck): Line {
-  return [
-    `check of ${work}`,
-    fault === null ? 'passed' : `FAILED: ${fault}`,
-    fault !== null &&
-      'Do not trust its results. Update the driver, and report this with pinlane doctor --check --json.',
-  ];
+  if (fault === null) return [`check of ${work}`, 'passed'];
+  const remedy =
+    work === 'watching'
+      ? 'Do not rely on profile and run for other programs. See whether an antivirus program or a sandbox blocks them'
+      : 'Do not trust its results. Update the driver';
+  return [`check of ${work}`, `FAILED: ${fault}`, `${remedy}, and report this with pinlane doctor --check --json.`];
 }
 
 export function findingsOf(facts: MachineFacts): Finding[] {
