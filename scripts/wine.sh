@@ -20,8 +20,6 @@ unset DISPLAY
 wineboot --init 2>/dev/null
 # Node refuses the Windows 7 that Wine 8 claims to be.
 wine winecfg -v win10
-# A program that crashes must end, not wait for a debugger.
-wine reg delete 'HKLM\Software\Microsoft\Windows NT\CurrentVersion\AeDebug' /f >/dev/null
 wineserver --wait
 echo disable >"$WINEPREFIX/.update-timestamp"
 touch "$WINEPREFIX/ready"

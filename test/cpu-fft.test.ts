@@ -9,7 +9,7 @@ import { addressOf, addressSpace, allocatePages, moveBytes } from '#lib/backend/
 import { DTYPE_INFO, DTYPES, isComplex } from '#lib/core/dtype.js';
 import { readPrebuilt } from '#lib/core/prebuilt.js';
 import { GiB, KiB, MiB } from '#lib/core/size.js';
-import { root, scratchFolder } from './support/environment.js';
+import { needsUnix, root, scratchFolder } from './support/environment.js';
 import { runPython, withoutPython } from './support/python.js';
 
 // Plans depend on the number of threads, and are to be the same on every machine.
@@ -344,7 +344,7 @@ test('destroy gives the pages back at once, and the plan then refuses to run', {
   pages.free();
 });
 
-test('destroyed plans do not use up the address space', { skip: !addressSpace }, () => {
+test('destroyed plans do not use up the address space', { skip: needsUnix('/proc') || !addressSpace }, () => {
   const addressBytes = () => KiB * Number(/VmSize:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'latin1'))[1]);
   const recipe = planCpuFft(caseOf({ n: 4 }), 0);
   const before = addressBytes();

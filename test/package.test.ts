@@ -3,10 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { libraryCandidates } from '#lib/backend/cuda/libraries.js';
 import { libraryFolders, libraryNames } from '#lib/backend/cuda/library-places.js';
 import { NO_GPU, runNode } from './support/command.js';
-import { root, scratchFolder } from './support/environment.js';
+import { needsUnix, root, scratchFolder } from './support/environment.js';
 
 const npm = process.env.npm_execpath;
 const withoutNpm = !(npm && existsSync(join(root, '.git'))) && 'needs npm and a git checkout';
@@ -57,7 +58,7 @@ function checkInstall(...install: string[]) {
   writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
   runNpm(project, 'install', ...install);
   assert.equal(run(project, process.execPath, '--input-type=module', '-e', TRANSFORM), '1024\n');
-  assert.match(run(project, join(project, 'node_modules/.bin/pinlane'), 'memory'), /^cpu /m);
+  assert.match(runNpm(project, 'exec', '--no', 'pinlane', 'memory'), /^cpu /m);
   return project;
 }
 
@@ -84,10 +85,10 @@ test('a fresh clone starts, and its pack installs with no scripts and with types
 test(
   'the package installs from a git URL',
   { skip: withoutNpm },
-  () => void checkInstall(`git+file://${freshClone()}`),
+  () => void checkInstall(`git+${pathToFileURL(freshClone())}`),
 );
 
-test('importing the package loads no GPU library and starts no thread', { skip: process.platform !== 'linux' }, () => {
+test('importing the package loads no GPU library and starts no thread', () => {
   const program = `await import('pinlane'); const { sharedObjects, workers } = process.report.getReport();
     console.log(JSON.stringify([sharedObjects.filter((path) => /cuda|cufft|nvidia|nvrtc/.test(path)), workers]));`;
   assert.equal(runNode(['--input-type=module', '-e', program]).stdout, '[[],[]]\n');
@@ -99,23 +100,27 @@ test('the portable path works without any Linux call, and idle threads let the p
   assert.match(stderr, /cannot grow without virtual memory/);
 });
 
-test("NVRTC is looked for under pip's and conda's folders, and never among stubs", () => {
-  const prefix = scratchFolder();
-  const folders = [
-    'lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib',
-    'lib/python3.9/site-packages/nvidia/cu13/lib',
-    'lib',
-    'lib/stubs',
-  ];
-  const files = folders.map((folder) => join(prefix, folder, 'libnvrtc.so.12'));
-  for (const [index, folder] of folders.entries()) {
-    mkdirSync(join(prefix, folder), { recursive: true });
-    writeFileSync(files[index], '');
-  }
-  process.env.CONDA_PREFIX = prefix;
-  const found = [...libraryCandidates('nvrtc')].filter((path) => path.startsWith(prefix));
-  assert.deepEqual(found.sort(), files.slice(0, 3).sort());
-});
+test(
+  "NVRTC is looked for under pip's and conda's folders, and never among stubs",
+  { skip: needsUnix('shared objects') },
+  () => {
+    const prefix = scratchFolder();
+    const folders = [
+      'lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib',
+      'lib/python3.9/site-packages/nvidia/cu13/lib',
+      'lib',
+      'lib/stubs',
+    ];
+    const files = folders.map((folder) => join(prefix, folder, 'libnvrtc.so.12'));
+    for (const [index, folder] of folders.entries()) {
+      mkdirSync(join(prefix, folder), { recursive: true });
+      writeFileSync(files[index], '');
+    }
+    process.env.CONDA_PREFIX = prefix;
+    const found = [...libraryCandidates('nvrtc')].filter((path) => path.startsWith(prefix));
+    assert.deepEqual(found.sort(), files.slice(0, 3).sort());
+  },
+);
 
 test('Windows has its own names and folders', () => {
   assert.deepEqual(libraryNames('cuda', 'win32'), ['nvcuda.dll']);

@@ -11,7 +11,7 @@ import { matFile, numbers, struct } from '../formats/mat-samples.js';
 import { MiB, randomArray, relativeError } from '../support/arrays.js';
 import { pinlane } from '../support/command.js';
 import { driverDoubleEnv, withoutDriverDouble } from '../support/driver-double.js';
-import { root, scratchFolder, sharedData, withoutSharedData } from '../support/environment.js';
+import { needsUnix, onWindows, root, scratchFolder, sharedData, withoutSharedData } from '../support/environment.js';
 
 const command = [join(root, 'dist/cli/main.js'), 'fft', '--device', 'cpu'];
 
@@ -79,7 +79,9 @@ test("each format's default axis is used, and a WAV file's plot is in hertz", { 
 
 test('the plot finds a tone, at a negative frequency too, and keeps a name as text', async () => {
   const folder = scratchFolder();
-  const [input, output, plot] = ['<b>&.npy', 'out.bin', 'plot.svg'].map((name) => join(folder, name));
+  const [input, output, plot] = [onWindows ? 'b&.npy' : '<b>&.npy', 'out.bin', 'plot.svg'].map((name) =>
+    join(folder, name),
+  );
   const tone = randomArray([5000, 3], 'complex64');
   for (let index = 0; index < 15000; index++) {
     const angle = (-2 * Math.PI * 123 * Math.floor(index / 3)) / 1000;
@@ -88,7 +90,7 @@ test('the plot finds a tone, at a negative frequency too, and keeps a name as te
   }
   await save(input, tone);
   await fftFile(input, output, { device: 'cpu', axis: 0, plot, rate: 1000 });
-  assert.match(readFileSync(plot, 'utf8'), /&#60;b&#62;&#38;\.npy[^]*over 3 lines\. Highest at −123 Hz/);
+  assert.match(readFileSync(plot, 'utf8'), /(&#60;b&#62;|[^;]b)&#38;\.npy[^]*over 3 lines\. Highest at −123 Hz/);
   await assert.rejects(fftFile(input, join(folder, 'new.npy'), { plot }), /--force/);
   await assert.rejects(fftFile(input, join(folder, 'new.npy'), { plot: 'plot.png' }), /\.svg or \.html/);
 });
@@ -138,7 +140,7 @@ test('an abort in the second pass leaves everything as it was', async () => {
   assertUntouched();
 });
 
-test('Ctrl-C leaves everything as it was', async () => {
+test('Ctrl-C leaves everything as it was', { skip: needsUnix('signals to one process') }, async () => {
   const { folder, input, output, assertUntouched } = largeJob(2 ** 32);
   const flags = ['--dtype', 'complex64', '--shape', '524288,1024', '--force'];
   const child = spawn(process.execPath, [...command, input, '-o', output, ...flags], { stdio: 'ignore' });

@@ -159,38 +159,22 @@ describe('a watched program', { skip: withoutDriverDouble }, () => {
   });
 });
 
-test(
-  'profile takes a file as a Node script by its name, its first line or its mode',
-  { skip: !spawnSync('sh').pid && 'needs sh' },
-  (t) => {
-    process.chdir(scratchFolder());
-    t.after(() => process.chdir(root));
-    const files = {
-      'a.mjs': '',
-      tool: '#!/usr/bin/env node\n',
-      job: '#!/bin/sh\n',
-      'anode.py': '#!/opt/anode/python\n',
-      plain: '',
-    };
-    for (const [name, text] of Object.entries(files)) writeFileSync(name, text, { mode: 0o755 });
-    chmodSync('plain', 0o644);
-    for (const folder of ['sh', 'package']) mkdirSync(folder);
-    const words = [
-      'a.mjs',
-      'tool',
-      'plain',
-      'package',
-      'gone.js',
-      'some/gone',
-      'job',
-      './job',
-      'anode.py',
-      'sh',
-      'gone',
-    ];
-    assert.deepEqual(words.map(programNamed), [...Array(6), './job', './job', './anode.py', 'sh', 'gone']);
-  },
-);
+test('profile takes a file as a Node script by its name, its first line or its mode', { skip: lacks('sh') }, (t) => {
+  process.chdir(scratchFolder());
+  t.after(() => process.chdir(root));
+  const files = {
+    'a.mjs': '',
+    tool: '#!/usr/bin/env node\n',
+    job: '#!/bin/sh\n',
+    'anode.py': '#!/opt/anode/python\n',
+    plain: '',
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(name, text, { mode: 0o755 });
+  chmodSync('plain', 0o644);
+  for (const folder of ['sh', 'package']) mkdirSync(folder);
+  const words = ['a.mjs', 'tool', 'plain', 'package', 'gone.js', 'some/gone', 'job', './job', 'anode.py', 'sh', 'gone'];
+  assert.deepEqual(words.map(programNamed), [...Array(6), './job', './job', './anode.py', 'sh', 'gone']);
+});
 
 test(
   'a Java program has its JNI function, and advice in its own words',

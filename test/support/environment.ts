@@ -19,8 +19,10 @@ export const underWine = process.env.PINLANE_TEST_WINE !== undefined;
 /** The reason for a skip that a Debian package cures. */
 export const needsPackage = (what: string) => `needs ${what}${onWindows ? '' : ': run sudo scripts/packages.sh'}`;
 
-/** The `skip` option of a test that runs these programs. */
+/** The `skip` option of a test that runs these programs. Only ffmpeg is used in a way that its build for Windows serves. */
 export function lacks(...tools: string[]) {
+  const unixOnly = tools.find((tool) => tool !== 'ffmpeg');
+  if (onWindows && unixOnly) return `needs ${unixOnly} on Linux`;
   const folders = (process.env.PATH ?? '').split(delimiter);
   const isIn = (folder, tool) => [tool, `${tool}.exe`].some((name) => existsSync(join(folder, name)));
   const missing = tools.find((tool) => !folders.some((folder) => isIn(folder, tool)));

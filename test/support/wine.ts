@@ -60,8 +60,8 @@ function wineEnvironment(path: string[] = []) {
     ...Object.fromEntries(inherited),
     ...home,
     WINEDEBUG: '-all',
-    // Without .NET and the browser engine, Wine has nothing that it would download.
-    WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
+    // Without .NET and the browser engine, Wine has nothing that it would download. Without its debugger, a crash ends.
+    WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe,winedbg.exe=',
     WINEPATH: [...path, dirname(windowsNode)].map(windowsPath).join(';'),
     // Or Wine cannot name files outside ASCII.
     LC_ALL: 'C.UTF-8',
