@@ -16,8 +16,8 @@ import { promisify } from 'node:util';
 import { verify } from 'pinlane';
 import { findLibrary } from '#lib/launch/library.js';
 import { wav } from '../formats/wav-samples.js';
-import { newPath, readTake, until } from '../record/support.js';
-import { lacks, root, scratchFolder } from '../support/environment.js';
+import { newPath, readTake } from '../record/support.js';
+import { lacks, root, scratchFolder, until } from '../support/environment.js';
 import { assertPainted, compile, CRASH, REST, ON_THE_SPOT, painter, painting, range } from './support.js';
 import { recordJson, runRecorder, samplesOf, startRecorder, withoutGl } from './support.js';
 

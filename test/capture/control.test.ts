@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { open, verify } from 'pinlane';
 import { isGroupRunning } from '#lib/launch/linux/process-group.js';
-import { newPath, readTake, until } from '../record/support.js';
-import { root, scratchFolder } from '../support/environment.js';
+import { newPath, readTake } from '../record/support.js';
+import { root, scratchFolder, until } from '../support/environment.js';
 import { direct, REST, painted, painting, recordJson, startRecorder, withoutGl } from './support.js';
 
 const endless = painting({ frames: 99_999, pause: 10 });

@@ -3,8 +3,8 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { recordProgram } from 'pinlane';
-import { ffmpegFrames, newPath, paint, readTake, until } from '../record/support.js';
-import { lacks, needsPackage, root, scratchFolder, withoutFfmpeg } from '../support/environment.js';
+import { ffmpegFrames, newPath, paint, readTake } from '../record/support.js';
+import { lacks, needsPackage, root, scratchFolder, until, withoutFfmpeg } from '../support/environment.js';
 
 export function compile(source, ...flags) {
   const output = join(scratchFolder(), basename(source, '.c'));

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { exportTake, repair } from 'pinlane';
-import { newPath, randomBytes, readTake, scene, until } from '../record/support.js';
-import { root, withoutFfmpeg } from '../support/environment.js';
+import { newPath, randomBytes, readTake, scene } from '../record/support.js';
+import { root, until, withoutFfmpeg } from '../support/environment.js';
 import { addNumbered, assertEmpty, changed, newSequence, numbered, range, takeOf, takeOfPictures } from './support.js';
 
 const pictures = range(0, 10).map((seed) => scene(40, 30, seed));

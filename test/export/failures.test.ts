@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { exportTake } from 'pinlane';
-import { newPath, noise, readTake, scene, until } from '../record/support.js';
+import { newPath, noise, readTake, scene } from '../record/support.js';
 import { pinlane } from '../support/command.js';
-import { lacks, root, scratchFolder, withoutFfmpeg } from '../support/environment.js';
+import { lacks, root, scratchFolder, until, withoutFfmpeg } from '../support/environment.js';
 import { addNumbered, assertEmpty, changed, newSequence, range, takeOf, takeOfPictures } from './support.js';
 
 const main = join(root, 'dist/cli/main.js');

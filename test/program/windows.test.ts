@@ -5,14 +5,13 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { headers, MINGW } from '../driver-double/build.js';
-import { lacks, scratchFolder } from '../support/environment.js';
+import { lacks, scratchFolder, until } from '../support/environment.js';
 import {
   compileForWindows,
   pinlaneCommand,
   pinlaneOnWindows,
   runWindows,
   startWindows,
-  until,
   windowsDriverFolder,
   windowsJava,
   windowsNode,

@@ -7,8 +7,8 @@ import { describe, test } from 'node:test';
 import { verify } from 'pinlane';
 import { describeTake } from '#lib/cli/status-line.js';
 import { hasGpu } from '../support/backends.js';
-import { needsUnix, root, withoutFfmpeg } from '../support/environment.js';
-import { ffmpeg, ffmpegFrames, newPath, noise, readTake, until, upsideDown } from './support.js';
+import { needsUnix, root, until, withoutFfmpeg } from '../support/environment.js';
+import { ffmpeg, ffmpegFrames, newPath, noise, readTake, upsideDown } from './support.js';
 
 const main = join(root, 'dist/cli/main.js');
 const env = { ...process.env, PINLANE_DEVICE: hasGpu ? 'cuda' : 'cpu' };

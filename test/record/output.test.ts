@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { open, record, repair, verify } from 'pinlane';
 import { warningsOf } from '../support/arrays.js';
-import { onWindows, root, scratchFolder, underWine } from '../support/environment.js';
-import { noise, until } from './support.js';
+import { onWindows, root, scratchFolder, underWine, until } from '../support/environment.js';
+import { noise } from './support.js';
 
 const device = await open('cpu');
 after(() => device.close());

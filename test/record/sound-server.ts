@@ -4,8 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { lacks, scratchFolder } from '../support/environment.js';
-import { until } from './support.js';
+import { lacks, scratchFolder, until } from '../support/environment.js';
 
 export const withoutPulseAudio = lacks('pulseaudio', 'pactl', 'parec', 'paplay');
 export const withoutPipeWire = lacks('pipewire', 'wireplumber', 'pw-dump', 'pw-record', 'pw-play');

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { record } from 'pinlane';
 import { FrameDecoder } from '#lib/backend/cpu/utvideo/decoder.js';
@@ -173,10 +172,4 @@ export async function recordFrames(device, { width, height }, sources, options =
   const take = await record(path, { device, width, height, fps: 60, ...options });
   for (const source of sources) await take.frame(source);
   return { path, status: await take.close(), ...(await readTake(path)) };
-}
-
-export async function until(holds) {
-  for (const deadline = Date.now() + 30_000; !(await holds()); await sleep(5)) {
-    if (Date.now() > deadline) throw new Error(`It never came true: ${holds}`);
-  }
 }

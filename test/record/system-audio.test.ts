@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { after, before, describe, test } from 'node:test';
 import { save } from 'pinlane';
 import { isSystemAudio, openSystemAudio } from '#lib/record/system-audio.js';
-import { scratchFolder } from '../support/environment.js';
+import { scratchFolder, until } from '../support/environment.js';
 import { soundVariables, startPipeWire, startPulseAudio, withoutPipeWire, withoutPulseAudio } from './sound-server.js';
-import { newPath, until } from './support.js';
+import { newPath } from './support.js';
 
 const notLinux = process.platform !== 'linux' && 'needs Linux';
 const now = () => Number(process.hrtime.bigint()) / 1e9;

@@ -7,9 +7,9 @@ import fc from 'fast-check';
 import { add, open, record, verify } from 'pinlane';
 import { assertLedgerAddsUp, warningsOf } from '../support/arrays.js';
 import { onCuda, onEveryBackend } from '../support/backends.js';
-import { withoutFfmpeg } from '../support/environment.js';
+import { until, withoutFfmpeg } from '../support/environment.js';
 import { corners, encodeOnCpu, ffmpegFrames, hardPictures, newPath, noise, paint, readTake } from './support.js';
-import { recordFrames, scene, until, upsideDown } from './support.js';
+import { recordFrames, scene, upsideDown } from './support.js';
 
 /** Rows at a pitch, with junk between them and before the first. */
 function padded({ width, height, rgba }, pitch, offset = 0) {

@@ -3,8 +3,8 @@ import { after, test } from 'node:test';
 import { open, record, verify } from 'pinlane';
 import { SoundQueue } from '#lib/record/sound.js';
 import { Timeline } from '#lib/record/timeline.js';
-import { withoutFfmpeg } from '../support/environment.js';
-import { ffmpeg, ffprobe, newPath, readTake, until } from './support.js';
+import { until, withoutFfmpeg } from '../support/environment.js';
+import { ffmpeg, ffprobe, newPath, readTake } from './support.js';
 
 const device = await open('cpu');
 after(() => device.close());

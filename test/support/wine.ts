@@ -8,8 +8,6 @@ import { settingLines, type DoubleSettings } from './driver-double.js';
 import { lacks, root, scratchFolder } from './environment.js';
 import { installForWindows } from './windows-package.js';
 
-export { until } from './environment.js';
-
 const tools = join(root, '.toolchain/windows');
 const template = join(tools, 'prefix');
 

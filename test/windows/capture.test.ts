@@ -6,15 +6,8 @@ import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { assertPainted, CORE, CRASH, ON_THE_SPOT, painted, range, samplesOf } from '../capture/support.js';
 import { newPath, readTake } from '../record/support.js';
-import { lacks, root, scratchFolder } from '../support/environment.js';
-import {
-  compileForWindows,
-  linuxPath,
-  pinlaneCommand,
-  pinlaneOnWindows,
-  startWindows,
-  until,
-} from '../support/wine.js';
+import { lacks, root, scratchFolder, until } from '../support/environment.js';
+import { compileForWindows, linuxPath, pinlaneCommand, pinlaneOnWindows, startWindows } from '../support/wine.js';
 import { windowsJava, windowsNode, windowsPath, withoutWine } from '../support/wine.js';
 import { startXvfb } from '../support/xvfb.js';
 

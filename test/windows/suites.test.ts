@@ -5,7 +5,9 @@ import { describe, test } from 'node:test';
 import { packageWithTests } from '../support/windows-package.js';
 import { runWindows, windowsDriverFolder, windowsNode, windowsPath, withoutWine } from '../support/wine.js';
 
+/** The slowest come first. */
 const SUITES = [
+  'inspect/profile',
   'windows/system',
   'conformance/memory',
   'conformance/transfers',
@@ -16,10 +18,9 @@ const SUITES = [
   'export/failures',
   'inspect/doctor',
   'inspect/doctor-record',
-  'inspect/profile',
 ];
 
-describe("on Windows' Node", { skip: withoutWine }, () => {
+describe("on Windows' Node", { skip: withoutWine, concurrency: 2 }, () => {
   let cwd: string | undefined;
   for (const suite of SUITES) {
     test(suite, async (t) => {

@@ -207,4 +207,4 @@ function defineTests() {
   });
 }
 
-if (onWindows) describe('Windows', defineTests);
+describe('Windows', { skip: !onWindows && 'needs Windows; windows/suites runs it under Wine' }, defineTests);

@@ -3,13 +3,12 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { scratchFolder } from '../support/environment.js';
+import { scratchFolder, until } from '../support/environment.js';
 import {
   compileForWindows,
   pinlaneOnWindows,
   runWindows,
   startWindows,
-  until,
   windowsNode,
   windowsJava,
   windowsPath,
