@@ -74,7 +74,11 @@ export function findOutputTarget(path: string): Promise<OutputTarget> {
     if (!(await statIfPresent(folder))) throw refuse(`the folder ${folder} does not exist. Create it first`);
     await access(folder, constants.W_OK);
     if (existing) await access(target, constants.W_OK);
-    return { path: resolve(await realpath(folder), basename(target)), existing };
+    // Windows cannot give the real path on every drive, and itself resolves `..` by the names alone.
+    return {
+      path: resolve(process.platform === 'win32' ? folder : await realpath(folder), basename(target)),
+      existing,
+    };
   });
 }
 

@@ -97,6 +97,14 @@ function defineTests() {
       await fftFile(input, join(folder, name), { device });
   });
 
+  test('a path may be longer than 260 characters', async () => {
+    const { folder, input } = await smallJob();
+    const output = join(folder, ...Array(5).fill('d'.repeat(60)), 'out.npy');
+    fs.mkdirSync(dirname(output), { recursive: true });
+    await fftFile(input, output, { device });
+    assert.deepEqual((await load(output)).data, SPECTRUM);
+  });
+
   test('names that differ only in case are one name', async () => {
     const { folder, input, output } = await smallJob();
     const inputs = ['d1\\Run.npy', 'd2\\run.npy'].map((name) => join(folder, name));
