@@ -172,7 +172,15 @@ static void capture(size_t bytes) {
   CALL(cuStreamEndCapture, captured, &graph);
 }
 
+#ifdef _WIN32
+/** What Windows does by itself. Wine would exit with 0, which a parent may pass on before its own Ctrl-C arrives. */
+static BOOL WINAPI end_on_interrupt(DWORD event) { ExitProcess(CONTROL_C_EXIT); }
+#endif
+
 int main(int argc, char **words) {
+#ifdef _WIN32
+  SetConsoleCtrlHandler(end_on_interrupt, TRUE);
+#endif
   setvbuf(stdout, NULL, _IOLBF, 0);
   for (char **word = words + 1; *word; word++) {
     // Each word is NAME:MEBIBYTES:TIMES:KIND, as far as it needs them.
