@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { WorkerQueue, workersMayWrite } from '#lib/core/worker-queue.js';
+import { runNode } from './support/command.js';
 
 const SCRIPT = `
   import { serve } from '${import.meta.resolve('#lib/core/worker-queue.js')}';
@@ -42,5 +43,21 @@ test('however a worker ends, the calls that wait and all later ones fail', async
     end(queue);
     await assert.rejects(queue.call(1), expected);
     await assert.rejects(queue.call(2), expected);
+  }
+});
+
+test('no worker is ended while it starts, which could abort the process', () => {
+  const queue = import.meta.resolve('#lib/core/worker-queue.js');
+  const slowStart = `import { writeSync } from 'node:fs';
+    import { serve } from '${queue}';
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+    writeSync(1, 'started');
+    serve(() => 0);`;
+  for (const ending of ['', 'process.exit();', 'await queue.stop();']) {
+    const program = `import { WorkerQueue } from '${queue}';
+      const queue = new WorkerQueue(new URL("data:text/javascript,${encodeURIComponent(slowStart)}"), {});
+      ${ending}`;
+    const { status, stdout } = runNode(['--input-type=module', '-e', program]);
+    assert.deepEqual([status, stdout], [0, 'started'], ending);
   }
 });

@@ -1,5 +1,6 @@
-import { parentPort, Worker } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { PinlaneError } from './errors.js';
+import { announceStart, GuardedWorker } from './guarded-worker.js';
 
 export interface WorkerSetup {
   readonly workerData?: unknown;
@@ -22,7 +23,7 @@ export function workersMayWrite(): boolean {
 
 /** A worker that takes requests in order. It keeps the process alive only while it owes replies. */
 export class WorkerQueue<Request, Reply> {
-  private readonly worker: Worker;
+  private readonly worker: GuardedWorker;
   private readonly waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
   private failure: Error | undefined;
 
@@ -31,7 +32,7 @@ export class WorkerQueue<Request, Reply> {
     private readonly setup: WorkerSetup,
   ) {
     // Flags of this process, such as --input-type, would otherwise be inherited and kill the worker.
-    this.worker = new Worker(script, { workerData: setup.workerData, execArgv: [], stderr: setup.quiet });
+    this.worker = new GuardedWorker(script, { workerData: setup.workerData, execArgv: [], stderr: setup.quiet });
     this.worker.on('message', (reply: Reply) => {
       this.waiting.shift()?.resolve(reply);
       if (this.waiting.length === 0) this.worker.unref();
@@ -77,4 +78,5 @@ export function serve<Reply>(answer: (request: unknown) => Reply, moved?: (reply
     const reply = answer(request);
     parentPort!.postMessage(reply, moved?.(reply));
   });
+  announceStart();
 }

@@ -1,5 +1,6 @@
 // A thread of the crew. It takes a unit from each of its jobs in turn, so that copies to several GPUs run at once.
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { announceStart } from '../core/guarded-worker.js';
 import { napOn, workOn, type Job } from './job.js';
 
 const { index, ready } = workerData as { index: number; ready: Int32Array };
@@ -14,4 +15,5 @@ port.on('message', (first: Job) => {
     if (outcome !== 'exhausted') jobs.push(job);
   }
 });
+announceStart();
 Atomics.store(ready, index, 1);

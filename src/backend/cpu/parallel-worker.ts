@@ -3,6 +3,7 @@ import { on } from 'node:events';
 import { workerData, type MessagePort } from 'node:worker_threads';
 import { PinlaneError, toError } from '../../core/errors.js';
 import { collectGarbage } from '../../core/garbage.js';
+import { announceStart, undisturbed } from '../../core/guarded-worker.js';
 import { Pieces, type Failure, type Order, type PieceRunner } from './parallel-pieces.js';
 
 type Start = (setup: unknown, thread: number) => PieceRunner<unknown>;
@@ -38,11 +39,12 @@ function forget(task: number): void {
 }
 
 const orders = on(port, 'message') as AsyncIterable<[Order]>;
+announceStart();
 Atomics.store(ready, 0, 1);
 for await (const [order] of orders) {
   if (order.kind === 'end') break;
-  if (order.kind === 'learn') await learn(order.task, order.url, order.name, order.setup);
-  else if (order.kind === 'forget') forget(order.task);
+  if (order.kind === 'learn') await undisturbed(() => learn(order.task, order.url, order.name, order.setup));
+  else if (order.kind === 'forget') await undisturbed(() => forget(order.task));
   else if (runners.has(order.task)) {
     const runner = runners.get(order.task)!;
     new Pieces(order.counters).work((piece) => runner.run(order.job, piece), report);

@@ -1,7 +1,8 @@
 // Runs the pieces of a job on all cores, and returns when they are done. The calling thread takes pieces too, and the
 // others join once they are up, so no job waits for a thread to start or depends on one starting at all.
-import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { PinlaneError, toError } from '../../core/errors.js';
+import { GuardedWorker } from '../../core/guarded-worker.js';
 import { warnOnce } from '../../core/warning.js';
 import { Pieces, type Failure, type Order, type PieceRunner } from './parallel-pieces.js';
 import { chooseThreadCount } from './thread-count.js';
@@ -22,7 +23,7 @@ class Thread {
     const { port1, port2 } = new MessageChannel();
     this.port = port1;
     try {
-      const worker = new Worker(new URL('./parallel-worker.js', import.meta.url), {
+      const worker = new GuardedWorker(new URL('./parallel-worker.js', import.meta.url), {
         workerData: { thread, port: port2, ready: this.ready },
         transferList: [port2],
         // The program's flags and preloads, such as --input-type, are not meant for this script.
