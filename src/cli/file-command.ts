@@ -117,7 +117,8 @@ export async function runFileCommand<Options extends FileJobOptions, Result exte
   if (many && namesFile) command.error('error: with several inputs or --shard, --output names a folder');
   using interrupt = catchInterrupt();
   const { signal } = interrupt;
-  const [flags, options] = [{ output, json, format, shard }, { ...rest, signal } as unknown as Options];
+  const flags = { output, json, format, shard };
+  const options = { ...rest, signal } as unknown as Options;
   try {
     await (many ? runMany(job, inputs, flags, options) : runOne(job, inputs[0]!, flags, options));
   } catch (error) {

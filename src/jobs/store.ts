@@ -98,6 +98,9 @@ export function memoryStore(side: Side): (Source & Target) | undefined {
     async write(first, bytes) {
       await transfer({ target: endAt(first), source: hostEnd(bytes), bytes: bytes.length }, 'auto');
     },
-    close: () => Promise.resolve(pages.free()),
+    close() {
+      pages.free();
+      return Promise.resolve();
+    },
   };
 }

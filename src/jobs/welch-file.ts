@@ -89,8 +89,10 @@ async function writeTable({ output, signal, run }: Job): Promise<FilePass> {
   }
   checkHostRoom(byteLengthOf(signal.spectra));
   const array = createHostArray(shape, dtype);
-  const write: Sink['write'] = (first, bytes) =>
-    Promise.resolve(bytesOf(array.data).set(bytes, first * itemSize(dtype)));
+  const write: Sink['write'] = (first, bytes) => {
+    bytesOf(array.data).set(bytes, first * itemSize(dtype));
+    return Promise.resolve();
+  };
   const pass = await run({ dtype, write }, 'C');
   await output.writeText(tableOf(array, signal));
   return pass;

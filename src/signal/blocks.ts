@@ -15,7 +15,7 @@ export interface BlockJob<Args extends [DeviceArray, ...unknown[]]>
 }
 
 export function inBlocks<Args extends [DeviceArray, ...unknown[]]>(job: BlockJob<Args>): DeviceArray {
-  const { formula, result, axis, step, extent = result.shape, trim = (piece) => piece } = job;
+  const { formula, result, axis, step, extent = result.shape, trim = (piece: DeviceArray): DeviceArray => piece } = job;
   const length = result.shape[axis]!;
   const all = { start: 0, count: Math.max(1, Math.ceil(length / step)) };
   const order = [...result.shape.keys()].toSpliced(axis + 1, 0, result.shape.length);

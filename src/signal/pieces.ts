@@ -54,7 +54,7 @@ function pieceShape(extent: Shape, share: number): Shape {
   });
 }
 
-function* boxesOf(extent: Shape, piece: Shape, outer: Box = []): Generator<Box> {
+function* boxesOf(extent: Shape, piece: Shape, outer: Box = []): Generator<Box, void, void> {
   const [length, most] = [extent[outer.length], piece[outer.length]!];
   if (length === undefined) return yield outer;
   for (let start = 0; start < length; start += most) {
