@@ -54,7 +54,8 @@ export async function startPulseAudio() {
     `module-native-protocol-unix auth-anonymous=1 socket=${join(folder, 'pulse-socket')}`,
     // Without rewinds an idle output works 50 ms ahead, not 2 s, and a monitor hears each sample once.
     ...['speakers', 'other'].map(
-      (name) => `module-null-sink sink_name=${name} rate=48000 format=float32le norewinds=1`,
+      (name) =>
+        `module-null-sink sink_name=${name} sink_properties=device.description=${name} rate=48000 format=float32le norewinds=1`,
     ),
   ];
   const flags = ['-n', '--daemonize=no', '--use-pid-file=no', '--exit-idle-time=-1', '--disable-shm', '--realtime=no'];

@@ -31,7 +31,9 @@ describe("Windows' sound", { skip: withoutWine || withoutPulseAudio }, () => {
   }
 
   test('a wrong name lists the sources, and an input is recorded', async () => {
-    const [, name] = /no source called "none".*?"(system:Monitor[^"]*)"/.exec((await record('system:none')).stderr);
+    const [, name] = /no source called "none".*?"(system:Monitor of speakers)"/.exec(
+      (await record('system:none')).stderr,
+    );
     const { path, status, stderr } = await record(name);
     assert.equal(status, 0, stderr);
     const samples = samplesOf(await readTake(path));
