@@ -1,6 +1,7 @@
 // windows-starter INPUT OUTPUT ERRORS PROGRAM ARGUMENT...
 // Runs a program with three files as its standard streams. Those that Wine makes of Unix's own are no real handles:
 // Node refuses a pipe, and Python a file.
+#include <stdlib.h>
 #include <windows.h>
 
 static HANDLE open_stream(const wchar_t *path, DWORD access) {
@@ -24,6 +25,8 @@ int wmain(int count, wchar_t **args) {
   wchar_t *line = GetCommandLineW();
   for (int skipped = 0; skipped < 4; skipped++) line = skip_argument(line);
   SetConsoleCtrlHandler(leave_to_program, TRUE);
+  // Wine starts its desktop as a child of the first program that needs one, and pinlane would wait for that child.
+  if (getenv("DISPLAY")) GetDesktopWindow();
   PROCESS_INFORMATION process;
   if (!CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &process)) {
     WriteFile(startup.hStdError, "It did not start.\n", 18, &(DWORD){0}, NULL);
