@@ -73,11 +73,13 @@ function startServer() {
   const shared = join(template, 'drive_c/windows');
   cpSync(template, prefix, { recursive: true, verbatimSymlinks: true, filter: (path) => path !== shared });
   symlinkSync(shared, join(prefix, 'drive_c/windows'));
-  const run = (command: string, ...args: string[]) =>
-    execFileSync(command, args, { env: wineEnvironment(), stdio: 'ignore' });
+  const source = join(root, 'test/support/late-free.c');
+  const LD_PRELOAD = compile('late-free.so', ['gcc', '-Wall', '-Werror', '-shared', '-fPIC', source], [source]);
+  const tellServer = (flag: string) =>
+    execFileSync('wineserver', [flag], { env: { ...wineEnvironment(), LD_PRELOAD }, stdio: 'ignore' });
   // A server that ends between two programs can refuse the second. The limit is for a test that is killed.
-  run('wineserver', '--persistent=600');
-  process.prependListener('exit', () => run('wineserver', '--kill'));
+  tellServer('--persistent=600');
+  process.prependListener('exit', () => tellServer('--kill'));
 }
 
 export interface WindowsOptions {
