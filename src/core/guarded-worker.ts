@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getEnvironmentData, setEnvironmentData, Worker, type WorkerOptions } from 'node:worker_threads';
 
-const [BUSY, AT_REST, ENDING] = [0, 1, 2];
+const [STARTING, BUSY, AT_REST, ENDING] = [0, 1, 2, 3];
 const STATE_KEY = 'pinlane worker state';
 /** A worker that failed to start never says so. */
 const LONGEST_WAIT_MS = 5000;
@@ -11,15 +11,16 @@ const LONGEST_WAIT_MS = 5000;
 const ownState = getEnvironmentData(STATE_KEY) as Int32Array | undefined;
 const states = new Set<Int32Array>();
 
-/** False while the worker is busy. */
+/** False while the worker is starting or busy. */
 function markEnding(state: Int32Array): boolean {
-  return Atomics.compareExchange(state, 0, AT_REST, ENDING) !== BUSY;
+  const before = Atomics.compareExchange(state, 0, AT_REST, ENDING);
+  return before !== STARTING && before !== BUSY;
 }
 
 function settleAll(): void {
   const deadline = performance.now() + LONGEST_WAIT_MS;
   for (const state of states) {
-    while (!markEnding(state) && performance.now() < deadline) Atomics.wait(state, 0, BUSY, 1);
+    while (!markEnding(state) && performance.now() < deadline) Atomics.wait(state, 0, Atomics.load(state, 0), 1);
   }
 }
 
@@ -36,6 +37,11 @@ export class GuardedWorker extends Worker {
     this.once('exit', () => {
       if (states.delete(state) && states.size === 0) process.off('exit', settleAll);
     });
+  }
+
+  /** It needs no turn of the event loop to become true. */
+  get hasStarted(): boolean {
+    return Atomics.load(this.state, 0) !== STARTING;
   }
 
   override async terminate(): Promise<number> {

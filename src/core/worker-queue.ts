@@ -45,6 +45,10 @@ export class WorkerQueue<Request, Reply> {
     this.worker.unref();
   }
 
+  get hasStarted(): boolean {
+    return this.worker.hasStarted;
+  }
+
   /** It rejects only once the thread is gone, so the caller may then free memory that the request named. */
   call(request: Request): Promise<Reply> {
     if (this.failure) return Promise.reject(this.failure);

@@ -3,7 +3,7 @@ import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_thread
 import { announceStart } from '../core/guarded-worker.js';
 import { napOn, workOn, type Job } from './job.js';
 
-const { index, ready } = workerData as { index: number; ready: Int32Array };
+const { index } = workerData as { index: number };
 const port = parentPort!;
 
 port.on('message', (first: Job) => {
@@ -16,4 +16,3 @@ port.on('message', (first: Job) => {
   }
 });
 announceStart();
-Atomics.store(ready, index, 1);

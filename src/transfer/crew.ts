@@ -17,7 +17,6 @@ export const CREW_SIZE = Math.min(MOST_THREADS, cores > 2 ? cores - 1 : cores);
 const CALLER = CREW_SIZE - 1;
 
 const workers: WorkerQueue<Job, never>[] = [];
-const ready = new Int32Array(new SharedArrayBuffer(4 * CREW_SIZE));
 let cannotHire = false;
 
 function giveUpHiring(cause: Error): Error {
@@ -28,7 +27,7 @@ function giveUpHiring(cause: Error): Error {
 
 function hire(): void {
   try {
-    const workerData = { index: workers.length, ready };
+    const workerData = { index: workers.length };
     workers.push(new WorkerQueue(new URL('./crew-worker.js', import.meta.url), { workerData, crashed: giveUpHiring }));
   } catch (error) {
     giveUpHiring(toError(error));
@@ -71,7 +70,7 @@ export class CrewRun implements Fence {
 
   poll(): boolean {
     // Until a worker is up, and for good if none ever is, the job moves on by a unit each time it is looked at.
-    if (this.threads > 0 && !this.done && Atomics.load(ready, 0) === 0) workOn(this.job, CALLER);
+    if (this.threads > 0 && !this.done && !workers[0]?.hasStarted) workOn(this.job, CALLER);
     return this.done;
   }
 

@@ -10,7 +10,7 @@ type Start = (setup: unknown, thread: number) => PieceRunner<unknown>;
 
 const COLLECTION_DELAY_MS = 200;
 
-const { thread, port, ready } = workerData as { thread: number; port: MessagePort; ready: Int32Array };
+const { thread, port } = workerData as { thread: number; port: MessagePort };
 const runners = new Map<number, PieceRunner<unknown>>();
 let collection: NodeJS.Timeout | undefined;
 
@@ -40,7 +40,6 @@ function forget(task: number): void {
 
 const orders = on(port, 'message') as AsyncIterable<[Order]>;
 announceStart();
-Atomics.store(ready, 0, 1);
 for await (const [order] of orders) {
   if (order.kind === 'end') break;
   if (order.kind === 'learn') await undisturbed(() => learn(order.task, order.url, order.name, order.setup));

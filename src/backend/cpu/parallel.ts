@@ -16,15 +16,15 @@ function warnOfLostThread(cause: unknown): void {
 class Thread {
   /** The tasks that it has been told of. */
   readonly tasks = new Set<number>();
-  private readonly ready = new Int32Array(new SharedArrayBuffer(4));
+  private readonly worker: GuardedWorker | undefined;
   private readonly port: MessagePort;
 
   constructor(thread: number) {
     const { port1, port2 } = new MessageChannel();
     this.port = port1;
     try {
-      const worker = new GuardedWorker(new URL('./parallel-worker.js', import.meta.url), {
-        workerData: { thread, port: port2, ready: this.ready },
+      this.worker = new GuardedWorker(new URL('./parallel-worker.js', import.meta.url), {
+        workerData: { thread, port: port2 },
         transferList: [port2],
         // The program's flags and preloads, such as --input-type, are not meant for this script.
         execArgv: [],
@@ -32,14 +32,14 @@ class Thread {
         // Pieces make little garbage, and each thread would otherwise let tens of megabytes of it pile up.
         resourceLimits: { maxYoungGenerationSizeMb: 2 },
       });
-      worker.on('error', warnOfLostThread).unref();
+      this.worker.on('error', warnOfLostThread).unref();
     } catch (error) {
       warnOfLostThread(error);
     }
   }
 
-  get isReady(): boolean {
-    return Atomics.load(this.ready, 0) !== 0;
+  get hasStarted(): boolean {
+    return this.worker?.hasStarted ?? false;
   }
 
   send(order: Order): void {
@@ -118,7 +118,7 @@ export class ParallelTask<Setup, Job, Runner extends PieceRunner<Job> = PieceRun
     pieces.work(
       (piece) => {
         for (const thread of uninvited) {
-          if (!thread.isReady || pieces.unclaimed === 0) continue;
+          if (!thread.hasStarted || pieces.unclaimed === 0) continue;
           uninvited.delete(thread);
           this.invite(thread, job, pieces);
         }
