@@ -31,10 +31,8 @@ describe("Windows' sound", { skip: withoutWine || withoutPulseAudio }, () => {
   }
 
   test('a wrong name lists the sources, and an input is recorded', async () => {
-    const [, name] = /no source called "none".*?"(system:Monitor of speakers)"/.exec(
-      (await record('system:none')).stderr,
-    );
-    const { path, status, stderr } = await record(name);
+    assert.match((await record('system:none')).stderr, /no source called "none".*"system:Monitor of speakers"/);
+    const { path, status, stderr } = await record('system:Monitor of speakers');
     assert.equal(status, 0, stderr);
     const samples = samplesOf(await readTake(path));
     // The ramp's rise in each 10 ms. A busy machine may leave gaps.
