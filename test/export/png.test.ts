@@ -40,12 +40,14 @@ for (const [width, height, channels, filters] of [
   });
 }
 
-test('a tilted gradient, whose rows repeat earlier ones, packs as well as zlib packs its plain bytes', () => {
+test('a tilted gradient, whose rows repeat earlier ones, packs as well as zlib packs its bytes or their differences', () => {
   const { width, height, rgba } = paint(1920, 270, (x, y) => {
     const along = (0.9 * x + 0.2 * y) / 2000;
     return [40 + 200 * along, 230 - 170 * along, 90 + 110 * along, 255];
   });
   const fillRow = (row, into) => into.set(rgba.subarray(4 * width * row, 4 * width * (row + 1)));
   const bytes = Buffer.concat([...pngParts({ width, height, channels: 4, fillRow })]).length;
-  assert.ok(bytes < 1.1 * deflateSync(rgba).length, `${bytes} bytes against ${deflateSync(rgba).length}`);
+  const differences = rgba.map((byte, at) => byte - (rgba[at - 4 * width] ?? 0));
+  const least = Math.min(deflateSync(rgba).length, deflateSync(differences).length);
+  assert.ok(bytes < 1.1 * least, `${bytes} bytes against ${least}`);
 });

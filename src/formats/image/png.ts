@@ -17,14 +17,18 @@ const COLOUR_TYPES = { 3: 2, 4: 6 };
 /** What is taken from each byte. Paeth's filter costs several times as much as the best of these, and gains little. */
 const Filter = { above: 2, left: 1, none: 0 } as const;
 type Filter = (typeof Filter)[keyof typeof Filter];
-/** Differences gain little from a long search for repeats, which is all that plain rows have. */
+/** A photo's differences gain little from a long search for repeats, which is all that plain rows have. */
 const PACKINGS = [
   { filter: Filter.above, level: 4 },
   { filter: Filter.left, level: 4 },
   { filter: Filter.none, level: 5 },
 ] as const;
-/** It takes half as long again, so it must save this share of the bytes. */
-const THOROUGH = { filter: Filter.none, level: 6, saving: 0.04 } as const;
+/** A longer search takes half as long again, so it must save this share of the bytes. */
+const THOROUGH = { level: 6, saving: 0.04 } as const;
+/** Rows that pack to this share are mostly long repeats, as a gradient's are, and so are quick to search. */
+const SMOOTH_SHARE = 1 / 32;
+/** After a smooth band, one that packs to no more than this many times as much is packed in the same way. */
+const ALIKE = 1.25;
 const TRIAL = { rows: 3, every: 90 };
 const BAND_BYTES = 2 * MiB;
 const WORD = 4;
@@ -114,25 +118,42 @@ interface Packing {
   readonly level: number;
 }
 
-/** What some of the rows come to. Each trial knows the rows before it, as the stream will. */
-function trialBytes(band: Band, { filter, level }: Packing): number {
+interface Trial extends Packing {
+  readonly share: number;
+}
+
+/** The share of their bytes that some of the rows pack to. Each trial knows the rows before it, as the stream will. */
+function trialShare(band: Band, { filter, level }: Packing): number {
   const pitch = 1 + band.rowBytes;
-  let bytes = 0;
+  let [packed, tried] = [0, 0];
   for (let end = band.count - (Math.min(band.count, TRIAL.every) >> 1); end > 0; end -= TRIAL.every) {
     const first = Math.max(0, end - TRIAL.rows);
     const data = band.filter(filter, Math.max(0, first - Math.ceil(WINDOW_BYTES / pitch)), end);
     const at = data.length - (end - first) * pitch;
-    bytes += deflateRawSync(data.subarray(at), { level, dictionary: data.subarray(0, at) }).length;
+    packed += deflateRawSync(data.subarray(at), { level, dictionary: data.subarray(0, at) }).length;
+    tried += data.length - at;
   }
-  return bytes;
+  return packed / tried;
+}
+
+function bestOf(band: Band, packings: readonly Packing[]): Trial {
+  const trials = packings.map((packing) => ({ ...packing, share: trialShare(band, packing) }));
+  return trials.reduce((best, each) => (each.share < best.share ? each : best));
 }
 
 /** Photos pack best as differences, and text or few colours as they are. Only a trial tells. */
-function choosePacking(band: Band): Packing {
-  const sizes = PACKINGS.map((packing) => trialBytes(band, packing));
-  const least = Math.min(...sizes);
-  const best = PACKINGS[sizes.indexOf(least)]!;
-  return best.filter === Filter.none && trialBytes(band, THOROUGH) < (1 - THOROUGH.saving) * least ? THOROUGH : best;
+function choosePacking(band: Band, before?: Trial): Trial {
+  // A smooth band packs so quickly that its trials would take a quarter of the time.
+  if (before && before.share <= SMOOTH_SHARE && trialShare(band, before) <= ALIKE * before.share) return before;
+  const quick = bestOf(band, PACKINGS);
+  const isSmooth = quick.share <= SMOOTH_SHARE;
+  if (!isSmooth && quick.filter !== Filter.none) return quick;
+  const filters = isSmooth ? Object.values(Filter) : [Filter.none];
+  const thorough = bestOf(
+    band,
+    filters.map((filter) => ({ filter, level: THOROUGH.level })),
+  );
+  return thorough.share < (1 - THOROUGH.saving) * quick.share ? thorough : quick;
 }
 
 /** The Adler-32 of what `sum` covers and then of `data`. Node gives one only at the end of a stream. */
@@ -149,9 +170,11 @@ function* deflatedBands(pixels: Pixels): Generator<Uint8Array> {
   const band = new Band(pixels, pieceSize(height, BAND_BYTES / (width * channels)));
   let sum = 1;
   let dictionary: Buffer | undefined;
+  let packing: Trial | undefined;
   for (let top = 0; top < height; top += band.count) {
     band.load(top);
-    const { filter, level } = choosePacking(band);
+    packing = choosePacking(band, packing);
+    const { filter, level } = packing;
     const data = band.filter(filter);
     const isLast = top + band.count === height;
     const finishFlush = isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
