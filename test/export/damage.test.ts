@@ -93,6 +93,19 @@ describe('One changed byte', async () => {
     await assert.rejects(filesOf(flipped(period + 1)), { message: /header is damaged/ });
   });
 
+  test('of the tag that says premultiplied is refused, and repair restores the tag', async () => {
+    const tagged = await takeOf({ alpha: 'premultiplied' }, (take) => take.frame(Uint8Array.of(128, 128, 128, 128)));
+    const start = readFileSync(tagged).indexOf('1254c367', 0, 'hex');
+    for (const at of [0, 3, 4, 5, 6, 30]) {
+      const damaged = changed(tagged, (copy) => void (copy[start + at] ^= 0x80));
+      await assert.rejects(filesOf(damaged), { message: /header is damaged/ });
+      const [repaired, { pattern, pictures }] = [newPath(), newSequence()];
+      await repair(damaged, repaired);
+      await exportTake(repaired, pattern);
+      assert.deepEqual(pictures(), [Buffer.of(255, 255, 255, 128)], `byte ${at}`);
+    }
+  });
+
   test('anywhere is refused, or changes nothing', async () => {
     const next = randomBytes(16);
     const outcomes = new Set();

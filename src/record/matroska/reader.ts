@@ -4,7 +4,7 @@ import { readBytes, type ByteSource } from '../../formats/byte-source.js';
 import { badFile, unsupportedContent } from '../../formats/file-errors.js';
 import { bigEndian, childValue, CRC_ELEMENT_BYTES, failsCrc, Id, leadingCrc, MAX_HEADER_BYTES } from './ebml.js';
 import { readFloat, readHeader, readText, readUint, textElement, type Header } from './ebml.js';
-import { readAlphaMode } from './tags.js';
+import { readAlphaMode, recogniseChangedTags } from './tags.js';
 import { readTracks, type Tracks } from './tracks.js';
 import { APP_NAME, DISCARDABLE, type Layout } from './writer.js';
 
@@ -19,7 +19,7 @@ export interface Head {
   readonly duration: number | undefined;
   /** Whether pinlane wrote it with checksums. Every byte of such a take is accounted for. */
   readonly isSealed: boolean;
-  /** Whether what it says of its times and tracks fails its checksum. */
+  /** Whether what it says of its times, tracks and alpha has changed. */
   readonly isChanged: boolean;
 }
 
@@ -51,6 +51,7 @@ export interface Block extends Range {
 export type Part = Block | (Range & { readonly kind: 'index' | 'cut' | 'unreadable'; readonly checksum?: Checksum });
 
 const MAX_HEAD_ELEMENT_BYTES = 16 * MiB;
+const OWN_TAGS_ROOM = 64;
 const BLOCK_HEADER_BYTES = 4;
 const LACING = 0x06;
 const ENTERED = new Set<number>([Id.Cluster, Id.BlockGroup]);
@@ -69,7 +70,7 @@ export async function readHead(source: ByteSource): Promise<Head> {
   }
   const found = new Map<number, Buffer>();
   let claimedSize = Infinity;
-  let position = 0;
+  let [position, tracksEnd] = [0, 0];
   for (;;) {
     const header = readHeader(await readUpTo(source, position, MAX_HEADER_BYTES));
     if (typeof header === 'string' || header.id === Id.Cluster) break;
@@ -84,6 +85,7 @@ export async function readHead(source: ByteSource): Promise<Head> {
     if (wanted && header.size <= MAX_HEAD_ELEMENT_BYTES)
       found.set(header.id, await readUpTo(source, position, header.size));
     position += header.size;
+    if (header.id === Id.Tracks) tracksEnd = position;
   }
   const content = found.get(Id.Tracks);
   const tickNanoseconds = childValue(found.get(Id.Info), Id.TimestampScale, readUint) ?? 1e6;
@@ -92,21 +94,22 @@ export async function readHead(source: ByteSource): Promise<Head> {
     throw badFile(source.name, 'it ends or is damaged within its header, without which no frame can be read.');
   }
   const tracks = readTracks(content, source.name);
-  const alphaMode = readAlphaMode(found.get(Id.Tags));
   const info = found.get(Id.Info)!;
   const entries = content.subarray(leadingCrc(content) === undefined ? 0 : CRC_ELEMENT_BYTES);
   // Each is said twice, so that no one changed byte can hide it.
   const isOurs = [Id.MuxingApp, Id.WritingApp].some((id) => info.includes(textElement(id, APP_NAME)));
   const isSealed = isOurs && [info, content].some((part) => leadingCrc(part) !== undefined);
+  const changedTags = isSealed ? recogniseChangedTags(await readUpTo(source, tracksEnd, OWN_TAGS_ROOM)) : undefined;
+  const alphaMode = changedTags?.alphaMode ?? readAlphaMode(found.get(Id.Tags));
   const layout = { tracks: entries, videoTrack: tracks.video.number, tickNanoseconds, alphaMode };
   return {
     layout,
     tracks,
-    bodyAt: position,
+    bodyAt: changedTags ? tracksEnd + changedTags.bytes : position,
     claimedSize,
     duration: childValue(info, Id.Duration, readFloat),
     isSealed,
-    isChanged: [...found.values()].some(failsCrc),
+    isChanged: changedTags !== undefined || [...found.values()].some(failsCrc),
   };
 }
 

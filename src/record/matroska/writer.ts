@@ -3,7 +3,7 @@
 import type { Summed } from '../../core/crc32.js';
 import { bigEndian, element, floatElement, Id, openElement, sealedElement, sizeBytes, textElement } from './ebml.js';
 import { uintElement, UNKNOWN_SIZE, voidElement } from './ebml.js';
-import { writeAlphaMode, type AlphaMode } from './tags.js';
+import { writeTags, type AlphaMode } from './tags.js';
 
 /** A block whose bytes are at hand. Times are in ticks. */
 export interface SideBlock {
@@ -101,7 +101,7 @@ export class MatroskaWriter {
     const opening = [element(Id.EBML, textElement(Id.DocType, 'matroska'), ...versions), bigEndian(Id.Segment)];
     const start = Buffer.concat([...opening, UNKNOWN_SIZE]);
     const beforeTracks = Buffer.concat([start, voidElement(SEEK_HEAD_ROOM), info(layout, 0)]);
-    const tags = layout.alphaMode ? [sealedElement(Id.Tags, [writeAlphaMode(layout.alphaMode)])] : [];
+    const tags = layout.alphaMode ? [writeTags(layout.alphaMode)] : [];
     this.header = Buffer.concat([beforeTracks, sealedElement(Id.Tracks, [layout.tracks]), ...tags]);
     this.segmentAt = start.length;
     this.tracksAt = beforeTracks.length;
