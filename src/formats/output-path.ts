@@ -1,7 +1,7 @@
 // Where an output goes, and every reason to refuse it that is known before any work.
 import { fstatSync, type BigIntStats } from 'node:fs';
-import { access, constants, lstat, readlink, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, extname, resolve } from 'node:path';
+import { access, constants, lstat, mkdir, readlink, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, extname, parse, resolve, sep } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { systemCode, withIo } from './file-errors.js';
 import { checkPath } from './open-file.js';
@@ -79,6 +79,16 @@ export function findOutputTarget(path: string): Promise<OutputTarget> {
       path: resolve(process.platform === 'win32' ? folder : await realpath(folder), basename(target)),
       existing,
     };
+  });
+}
+
+/** With the folders above it. Returns the topmost that it made. */
+export function makeOutputFolder(path: string, mode?: number): Promise<string | undefined> {
+  const folder = resolve(path);
+  return withIo('write', path, () => {
+    const fault = folder.slice(parse(folder).root.length).split(sep).map(faultInName).find(Boolean);
+    if (fault) throw new PinlaneError('IO', `Cannot write ${path}: ${fault}. Choose another name.`);
+    return mkdir(folder, { recursive: true, mode });
   });
 }
 

@@ -1,11 +1,9 @@
 // Several inputs as one job, whose outputs go into one folder.
 import type { BigIntStats } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { invalidArgument, PinlaneError } from '../core/errors.js';
 import { MiB } from '../core/size.js';
-import { withIo } from '../formats/file-errors.js';
-import { identityOf, statsOf } from '../formats/output-path.js';
+import { identityOf, makeOutputFolder, statsOf } from '../formats/output-path.js';
 import { ignoresCase } from '../formats/temporary-file.js';
 import type { FileJobOptions, FileJobResult } from './file-job.js';
 import type { Shard } from './shard.js';
@@ -111,10 +109,8 @@ export async function runFolder<Result extends FileJobResult>(
   const { extension, shard = { index: 0, count: 1 }, onOutcome, onProgress, ...common } = options;
   const all = await listItems(inputs, folder, extension);
   const items = all.filter((_, at) => at % shard.count === shard.index);
-  await withIo('write', folder, async () => {
-    if ((await statsOf(folder))?.isFile()) throw invalidArgument(`${folder} is a file. Several inputs need a folder.`);
-    await mkdir(folder, { recursive: true });
-  });
+  if ((await statsOf(folder))?.isFile()) throw invalidArgument(`${folder} is a file. Several inputs need a folder.`);
+  await makeOutputFolder(folder);
   await checkNamesDiffer(all, folder);
   const outcomes = new Map<Item, Outcome<Result>>();
   function record(item: Item, outcome: Outcome<Result>): void {

@@ -92,6 +92,10 @@ function defineTests() {
         message: /Windows.*another name/,
       });
     }
+    for (const name of ['what?', 'aux\\spectra', 'run.\\spectra']) {
+      const { status, stderr } = pinlane(['fft', input, '-o', join(folder, name, '/')], NO_GPU);
+      assert.deepEqual([status, /Windows.*another name/.test(stderr)], [1, true], stderr);
+    }
     assert.deepEqual(fs.readdirSync(folder), ['in.npy']);
     for (const name of ['null.npy', 'ünï cödé 音.npy', 'com10.npy'])
       await fftFile(input, join(folder, name), { device });

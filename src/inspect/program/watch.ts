@@ -1,7 +1,7 @@
 // Runs a program with the CUDA library inside it and its children, and reads the logs that they leave.
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { access, constants, mkdir, readdir } from 'node:fs/promises';
+import { access, constants, readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { cuptiCandidates } from '../../backend/occupancy.js';
 import { checkBoolean, checkChoice, show } from '../../core/arguments.js';
@@ -9,6 +9,7 @@ import { checkSignal } from '../../core/callbacks.js';
 import { invalidArgument } from '../../core/errors.js';
 import { withIo } from '../../formats/file-errors.js';
 import { checkPath } from '../../formats/open-file.js';
+import { makeOutputFolder } from '../../formats/output-path.js';
 import { findLibrary, inPackage } from '../../launch/library.js';
 import type { Ending } from '../../launch/program.js';
 import { WHAT_CAN_BE_ENTERED } from '../../launch/start.js';
@@ -81,10 +82,8 @@ export async function watchProgram(
   const folder = await makeLaunchFolder();
   try {
     const logFolder = resolve(watching.logFolder ?? folder);
-    await withIo('write', logFolder, async () => {
-      await mkdir(logFolder, { recursive: true, mode: 0o700 });
-      await access(logFolder, constants.W_OK);
-    });
+    await makeOutputFolder(logFolder, 0o700);
+    await withIo('write', logFolder, () => access(logFolder, constants.W_OK));
     // Other launchers, one for each rank, may share the folder.
     const [prefix, entered] = [join(logFolder, `${randomBytes(4).toString('hex')}-`), join(folder, 'entered')];
     await announceLogs(folder, prefix);

@@ -1,11 +1,11 @@
 // A numbered PNG for each frame and a WAV for each track. They are hidden until all are whole, and then appear together.
-import { mkdir, readdir, rmdir } from 'node:fs/promises';
+import { readdir, rmdir } from 'node:fs/promises';
 import { dirname, join, resolve, toNamespacedPath } from 'node:path';
 import { invalidArgument, PinlaneError } from '../../core/errors.js';
 import { withIo } from '../../formats/file-errors.js';
 import { newHiddenPath, removeHidden } from '../../formats/leftovers.js';
 import type { OpenFile } from '../../formats/open-file.js';
-import { checkIsNoInput, isTaken, type OutputPathOptions } from '../../formats/output-path.js';
+import { checkIsNoInput, isTaken, makeOutputFolder, type OutputPathOptions } from '../../formats/output-path.js';
 import { Output } from '../../formats/output.js';
 import { createTemporary } from '../../formats/temporary-file.js';
 import { renameWhenFree } from '../../formats/windows-files.js';
@@ -63,9 +63,7 @@ export class Sequence implements Destination {
   static async claim(name: string, pattern: Pattern, tracks: number, options: OutputPathOptions): Promise<Sequence> {
     const sequence = new Sequence(name, pattern, tracks, options);
     try {
-      if (!(await isTaken(pattern.folder))) {
-        sequence.made = await withIo('write', name, () => mkdir(resolve(pattern.folder), { recursive: true }));
-      }
+      if (!(await isTaken(pattern.folder))) sequence.made = await makeOutputFolder(pattern.folder);
       sequence.claim = await Output.claim(name, { force: true });
       await sequence.findReplaced();
       return sequence;
