@@ -25,9 +25,12 @@ else:
 
 transform(np.zeros((4, 4), np.complex64))
 started = time.perf_counter()
+# The timer and the loop may end together, and only one may speak.
+reporting = threading.Lock()
 
 
 def report(finished):
+    reporting.acquire()
     print(json.dumps({"seconds": time.perf_counter() - started, "finished": finished}), flush=True)
     os._exit(0)
 
