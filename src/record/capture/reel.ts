@@ -52,7 +52,7 @@ export class Reel {
   /** What the program showed last, for as long as its memory is good. */
   picture: Picture | undefined;
   private open: OpenFile | undefined;
-  /** The file after a split is set up, and the one before it finished, while frames go on. So a split costs none. */
+  /** The file after a split is set up, and the one before it finished, while frames go on. */
   private next: Promise<OpenFile | undefined> | undefined;
   private finishing = Promise.resolve();
   private failure: Error | undefined;
