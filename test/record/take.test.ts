@@ -167,7 +167,8 @@ onEveryBackend('a take', (backend) => {
     const feeding = (async () => {
       for (; accepted < 20; accepted++) await take.frame(images[accepted % 3].rgba);
     })();
-    await until(() => accepted >= 7 && take.status.buffered > take.status.buffer / 2);
+    // Frames that are encoded together leave gaps, so a full buffer may hold only three of these.
+    await until(() => accepted >= 7 && take.status.buffered >= 3 * images[0].rgba.length);
     await sleep(200);
     assert.ok(accepted < 15);
     letGo();
