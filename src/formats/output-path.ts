@@ -54,6 +54,11 @@ async function followLinks(path: string): Promise<string> {
   return target === undefined ? path : followLinks(resolve(await realpath(dirname(path)), target));
 }
 
+function checkNames(path: string, names: readonly string[]): void {
+  const fault = names.map(faultInName).find(Boolean);
+  if (fault) throw new PinlaneError('IO', `Cannot write ${path}: ${fault}. Choose another name.`);
+}
+
 export interface OutputTarget {
   /** The real file that gets replaced, so that a symbolic link stays a link. */
   readonly path: string;
@@ -65,8 +70,7 @@ export function findOutputTarget(path: string): Promise<OutputTarget> {
   const refuse = (reason: string): PinlaneError => new PinlaneError('IO', `Cannot write ${path}: ${reason}.`);
   return withIo('write', path, async () => {
     if (await isPipeOrDevice(path)) throw refuse('it is a pipe or a device. Name an ordinary file');
-    const fault = faultInName(basename(path));
-    if (fault) throw refuse(`${fault}. Choose another name`);
+    checkNames(path, [basename(path)]);
     const existing = await statIfPresent(path);
     if (existing?.isDirectory()) throw refuse('it is a folder. Name a file in it');
     const target = await followLinks(path);
@@ -86,8 +90,7 @@ export function findOutputTarget(path: string): Promise<OutputTarget> {
 export function makeOutputFolder(path: string, mode?: number): Promise<string | undefined> {
   const folder = resolve(path);
   return withIo('write', path, () => {
-    const fault = folder.slice(parse(folder).root.length).split(sep).map(faultInName).find(Boolean);
-    if (fault) throw new PinlaneError('IO', `Cannot write ${path}: ${fault}. Choose another name.`);
+    checkNames(path, folder.slice(parse(folder).root.length).split(sep));
     return mkdir(folder, { recursive: true, mode });
   });
 }
